@@ -1,0 +1,10 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+pybind11_add_module(_core NO_EXTRAS
+  module.cpp
+)
+target_link_libraries(_core PRIVATE
+  LLVMSupport
+)
+install(TARGETS _core DESTINATION offloadkit)

@@ -1,0 +1,1 @@
+"""Build, test and debug GPU offload code across vendors, modes and drivers."""

@@ -1,0 +1,179 @@
+"""The C++ core of offloadkit."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+class EngineError(Exception):
+    """The engine could not do its own work: no plan, no room for temporary files, a busy folder."""
+
+class Settings:
+    """How the engine works. What is left out comes from the OFFLOADKIT_* variables."""
+
+    def __init__(
+        self,
+        *,
+        cache: bool | None = None,
+        exact: bool | None = None,
+        jobs: int | None = None,
+        time_limit: float | None = None,
+    ) -> None: ...
+    @property
+    def jobs(self) -> int: ...
+
+class Record:
+    """What one command or stage did. A command's record has the kind "command"."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def tool(self) -> str: ...
+    @property
+    def argv(self) -> list[str]: ...
+    @property
+    def cwd(self) -> Path: ...
+    @property
+    def ok(self) -> bool: ...
+    @property
+    def exit_code(self) -> int: ...
+    @property
+    def signal(self) -> int:
+        """The signal that ended the program, or 0."""
+    @property
+    def timed_out(self) -> bool: ...
+    @property
+    def out_of_memory(self) -> bool: ...
+    @property
+    def stdout(self) -> str: ...
+    @property
+    def stderr(self) -> str: ...
+    @property
+    def outputs(self) -> list[Path]: ...
+    @property
+    def reused(self) -> bool: ...
+    @property
+    def reason(self) -> str:
+        """Why it ran, such as "include/rate.hpp changed". Empty when reused."""
+    @property
+    def started(self) -> float:
+        """Seconds since the epoch."""
+    @property
+    def seconds(self) -> float:
+        """The time that it took now; `saved_seconds` has what a reused stage first took."""
+    @property
+    def saved_seconds(self) -> float: ...
+    @property
+    def peak_memory(self) -> int:
+        """Bytes."""
+    @property
+    def children(self) -> list[Record]:
+        """The stages inside it. When it is reused whole, only those that failed are listed."""
+    @property
+    def stages_run(self) -> int:
+        """Counts itself and all below it, but neither commands nor questions to the driver."""
+    @property
+    def stages_reused(self) -> int: ...
+    @property
+    def culprit(self) -> Record | None:
+        """The innermost stage that failed first, or None if all went well."""
+
+class Stage:
+    """One program of a plan. Calling it runs or reuses it, after the stages that it needs."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def tool(self) -> str: ...
+    @property
+    def argv(self) -> list[str]: ...
+    @property
+    def inputs(self) -> list[Path]: ...
+    @property
+    def outputs(self) -> list[Path]: ...
+    @property
+    def per_image(self) -> bool:
+        """Whether it stands for one stage per image. Only `Plan.outline` has such stages."""
+    def with_arguments(self, *arguments: str) -> Stage: ...
+    def __call__(self) -> Record: ...
+
+class Plan:
+    """The stages of one compiler command. Its temporary files live as long as it or its results."""
+
+    def __init__(
+        self,
+        argv: Sequence[str | os.PathLike[str]],
+        *,
+        cwd: str | os.PathLike[str] = ".",
+        env: Mapping[str, str] = {},
+        settings: Settings | None = None,
+    ) -> None: ...
+    @property
+    def outline(self) -> list[Stage]:
+        """The stages as the driver lists them. Runs none of them."""
+    def __iter__(self) -> Iterator[Stage]: ...
+    def stage(self, kind: str) -> Stage: ...
+
+class Command:
+    """One plain command of a build. `needs` has the positions of earlier commands in the list."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        output: str,
+        needs: Sequence[int],
+    ) -> None: ...
+
+def build(
+    commands: Sequence[Command],
+    folder: str | os.PathLike[str],
+    settings: Settings,
+    report: Callable[[int, Record | None], None],
+) -> list[Record | None]:
+    """Brings every output up to date, and returns one record for each command.
+
+    The record is None where a needed command failed. `report(position, None)` is called when a
+    command that is out of date starts, and `report(position, record)` when it ends, always on the
+    calling thread. Output folders are made as needed. Ctrl-C raises KeyboardInterrupt once every
+    child is gone. `folder` keeps what is known of the outputs, and is locked meanwhile.
+    """
+
+def run(
+    argv: Sequence[str],
+    cwd: str | os.PathLike[str],
+    env: Mapping[str, str],
+    settings: Settings,
+) -> Record:
+    """Runs one compiler command through the engine, as offloadkit-launch does."""
+
+def ask_driver(
+    argv: Sequence[str], cwd: str | os.PathLike[str], env: Mapping[str, str]
+) -> Record:
+    """Runs a command that only prints, such as `--version` or `-###`.
+
+    The answer is kept until a program, file or variable that it read changes.
+    """
+
+class CacheStatistics:
+    @property
+    def folder(self) -> Path: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def limit(self) -> int: ...
+    @property
+    def files(self) -> int: ...
+    @property
+    def stages_run(self) -> int: ...
+    @property
+    def stages_reused(self) -> int: ...
+    @property
+    def saved_seconds(self) -> float: ...
+
+def cache_statistics() -> CacheStatistics: ...
+def prune_cache(size: int | None = None) -> None:
+    """Evicts the least recently used entries until at most `size` bytes, or the limit, remain."""
+
+def parse_size(text: str) -> int:
+    """Reads sizes such as "500M" and "2 GiB". Raises EngineError for anything else."""
