@@ -1,0 +1,12 @@
+// reverse.cpp is included here and also compiled on its own, so its kernel reaches the link twice.
+#include "reverse.cpp"
+
+int main() {
+  sycl::queue queue;
+  unsigned *values = sycl::malloc_shared<unsigned>(8, queue);
+  for (unsigned i = 0; i < 8; ++i)
+    values[i] = i;
+  reverse(queue, values, 8);
+  queue.wait();
+  return values[0] == 7 ? 0 : 1;
+}
