@@ -1,0 +1,54 @@
+"""The option `--json FILE`, where "-" is standard output."""
+
+import argparse
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from offloadkit.errors import UsageError
+
+SCHEMA = 1
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--json", metavar="FILE", help='write the result as JSON; "-" is standard output'
+    )
+
+
+@contextlib.contextmanager
+def json_output(destination: str | None) -> Iterator[Callable[[Mapping[str, object]], None]]:
+    """Gives a function that writes a document, with its "schema", to `destination` if there is one.
+
+        with json_output(arguments.json) as write_json:
+            print("for people")
+            write_json({"images": [...]})
+
+    With "-", whatever else is printed inside the block goes to standard error.
+    """
+    stdout = sys.stdout
+    if destination and destination != "-":
+        check_destination(destination, "--json")
+
+    def write(document: Mapping[str, object]) -> None:
+        if destination is None:
+            return
+        text = json.dumps({"schema": SCHEMA, **document}, indent=2) + "\n"
+        if destination == "-":
+            stdout.write(text)
+        else:
+            Path(destination).write_text(text, encoding="utf-8")
+
+    with contextlib.redirect_stdout(sys.stderr if destination == "-" else stdout):
+        yield write
+
+
+def check_destination(file: str, option: str) -> None:
+    """Refuses a file that cannot be written before the work starts, not after it."""
+    path = Path(file)
+    if path.is_dir():
+        raise UsageError(f"{option}: {file} is a folder; name a file")
+    if not path.parent.is_dir():
+        raise UsageError(f"{option}: there is no folder {path.parent}; make it first")
