@@ -1,0 +1,90 @@
+"""Installs toolchains into a private folder, and lists those in sight."""
+
+import argparse
+import sys
+
+from offloadkit.errors import UsageError
+from offloadkit.toolchains.backend import Package
+from offloadkit.toolchains.discovery import all_toolchains
+from offloadkit.toolchains.install import check_machine, install, select_packages
+from offloadkit.toolchains.prefix import toolchain_folder
+from offloadkit.toolchains.targets import PARTS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    installer = actions.add_parser(
+        "install",
+        help="install DPC++, CUDA, ROCm's device libraries and ocloc",
+        description="Install toolchains without root. OFFLOADKIT_TOOLCHAIN_DIR moves the folder.",
+        epilog="example: offloadkit toolchain install dpcpp-2025.2.0 cuda",
+    )
+    installer.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help="dpcpp, cuda, rocm, ocloc, or dpcpp-VERSION (default: the first four)",
+    )
+    installer.add_argument("-y", "--yes", action="store_true", help="accept the licences unasked")
+    actions.add_parser("list", help="show the compilers and vendors' parts that are in sight")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.action == "install":
+        _install(select_packages(arguments.parts), ask=not arguments.yes)
+    else:
+        _list()
+    return 0
+
+
+def _install(packages: list[Package], ask: bool) -> None:
+    missing = []
+    for package in packages:
+        if package.installed:
+            print(f"{package.name} is already installed")
+        else:
+            missing.append(package)
+    if not missing:
+        return
+    check_machine(missing)
+    print(f"To be installed into {toolchain_folder()}:")
+    for package in missing:
+        print(f"  {package.name:16}{package.megabytes:5} MB  {package.contents}")
+        print(f"{'':28}licence: {package.licence}")
+    if ask and not _agreed():
+        raise UsageError("nothing was installed; answer y, or pass --yes, to accept the licences")
+    failures = []
+    for position, package in enumerate(missing, 1):
+        print(f"[{position}/{len(missing)}] Installing {package.name}", flush=True)
+        try:
+            install(package)
+        except UsageError as error:
+            # Each part serves other targets, so one that fails does not hold up the rest.
+            failures.append(f"{package.name} was not installed: {error}")
+    if failures:
+        raise UsageError("\n".join(failures))
+    print("Done. `offloadkit doctor` tries each target.")
+
+
+def _agreed() -> bool:
+    print("Accept these licences and install? [y/N] ", end="", flush=True)
+    answer = sys.stdin.readline()
+    if not answer.endswith("\n"):
+        print()
+    return answer.strip().lower() in ("y", "yes")
+
+
+def _list() -> None:
+    print("Compilers (the first is the default)")
+    toolchains = list(all_toolchains())
+    for toolchain in toolchains:
+        print(f"  {toolchain.name:18}{toolchain.compiler}\n{'':20}{toolchain.version}")
+    if not toolchains:
+        print("  none; run `offloadkit toolchain install`")
+    for part in PARTS:
+        print(part.name)
+        copies = [("named", part.named()), ("installed", part.installed())]
+        copies += [("found", path) for path in part.found()]
+        lines = [f"  {origin:18}{path}" for origin, path in copies if path]
+        cure = f"  none; run `offloadkit toolchain install {part.name.lower()}`"
+        print("\n".join(lines) or cure)

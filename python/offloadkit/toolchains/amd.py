@@ -1,0 +1,77 @@
+"""AMD GPUs: the target amdgcn, and ROCm's device libraries."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from offloadkit.toolchains.backend import Backend, Draft, Package, Part, Workaround
+from offloadkit.toolchains.libspirv import corrected_path, target_flags
+
+_TRIPLE = "amdgcn-amd-amdhsa"
+_DEFAULT_ARCH = "gfx90a"
+_DROPPED_PATH = Workaround(
+    "rocm-path", "the new driver keeps --rocm-device-lib-path from the device link"
+)
+
+
+def _locate(path: Path) -> Path | None:
+    folders = (path / "amdgcn/bitcode", path / "lib/amdgcn/bitcode", path)
+    return next((folder for folder in folders if (folder / "ocml.bc").exists()), None)
+
+
+def _on_machine() -> Iterator[str | Path | None]:
+    yield from map(os.environ.get, ("ROCM_PATH", "HIP_DEVICE_LIB_PATH"))
+    yield "/opt/rocm"
+    yield from sorted(Path("/opt").glob("rocm-*"), reverse=True)
+
+
+ROCM = Part(
+    "ROCm",
+    Package(
+        "rocm-6.4.3",
+        "ROCm's device libraries",
+        megabytes=170,
+        licence="NCSA",
+        conda_specs=("rocm-device-libs=6.4.3",),
+    ),
+    _locate,
+    _on_machine,
+)
+
+
+def _add_sycl(draft: Draft, archs: Sequence[str]) -> None:
+    bitcode = ROCM.choose()
+    libraries = f"--rocm-device-lib-path={bitcode}"
+    draft.flags += [*target_flags(_TRIPLE, archs), libraries]
+    if libspirv := corrected_path(draft, _TRIPLE, _DEFAULT_ARCH):
+        # The plain option holds for every target, so a fat binary has to confine it.
+        draft.flags += ["-Xarch_amdgcn", libspirv] if len(draft.triples) > 1 else [libspirv]
+    if draft.driver == "new" and _DROPPED_PATH.wanted and _drops(draft, libraries):
+        draft.workarounds.append(_DROPPED_PATH)
+        if bitcode.match("amdgcn/bitcode"):
+            draft.env["ROCM_PATH"] = str(bitcode.parent.parent)
+        else:
+            draft.env["HIP_DEVICE_LIB_PATH"] = str(bitcode)
+
+
+def _drops(draft: Draft, libraries: str) -> bool:
+    plan = draft.compiler.plan(
+        *draft.compiler.driver_flags("new"),
+        f"-fsycl-targets={_TRIPLE}",
+        *target_flags(_TRIPLE, [_DEFAULT_ARCH]),
+        libraries,
+    )
+    return "--rocm-device-lib-path" not in plan.stderr.partition("clang-linker-wrapper")[2]
+
+
+AMDGCN = Backend(
+    "amdgcn",
+    _TRIPLE,
+    _add_sycl,
+    device=r"\[hip:",
+    device_cure="needs an AMD GPU, ROCm's runtime, and a DPC++ with the HIP adapter",
+    arch_alias="amd_gpu_",
+    arch_pattern=r"gfx[0-9][0-9a-f]*((-\d+)?-generic)?(:(sramecc|xnack)[+-])*",
+    default_archs=(_DEFAULT_ARCH,),
+    part=ROCM,
+)

@@ -1,0 +1,79 @@
+"""What `offloadkit toolchain install` offers, and the installing of it."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import partial
+
+from offloadkit.errors import UsageError
+from offloadkit.toolchains.backend import Package
+from offloadkit.toolchains.debian import fill_with_ocloc
+from offloadkit.toolchains.discovery import DEFAULT_DPCPP
+from offloadkit.toolchains.prefix import create, fill_from_conda, toolchain_folder
+from offloadkit.toolchains.targets import PARTS
+
+
+def select_packages(names: Sequence[str]) -> list[Package]:
+    """The packages with these names; for no names, all that the default targets need."""
+    offered = {"dpcpp": _dpcpp(DEFAULT_DPCPP)} | {part.name.lower(): part.package for part in PARTS}
+    known = offered | {package.name: package for package in offered.values()}
+
+    def select(name: str) -> Package:
+        if name in known:
+            return known[name]
+        if re.fullmatch(r"dpcpp-\d+\.\d+\.\d+", name):
+            return _dpcpp(name)
+        raise UsageError(
+            f"cannot install '{name}'; the choices are {', '.join(offered)}, "
+            "or another DPC++ release such as dpcpp-2025.2.0"
+        )
+
+    words = " ".join(names).lower().replace(",", " ").split()
+    return list(dict.fromkeys(map(select, words or offered)))
+
+
+def check_machine(packages: Sequence[Package]) -> None:
+    """Refuses, before any download, an installation that could not work."""
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise UsageError("these toolchains are for x86-64 Linux; name your own with --toolchain")
+    folder = toolchain_folder()
+    cure = "set OFFLOADKIT_TOOLCHAIN_DIR to another folder"
+    if os.pathsep in str(folder):
+        raise UsageError(f"{folder} holds a ':', which search paths cannot express; {cure}")
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise UsageError(f"cannot write into {existing}; {cure}")
+    needed = sum(package.megabytes for package in packages)
+    if (free := shutil.disk_usage(existing).free // 10**6) < needed:
+        raise UsageError(f"{needed} MB are needed, and {existing} has {free} MB free; {cure}")
+
+
+def install(package: Package) -> None:
+    """Safe to interrupt, to repeat, and to run in two processes at once."""
+    from rattler import exceptions
+
+    fill = partial(fill_from_conda, package.conda_specs) if package.conda_specs else fill_with_ocloc
+    try:
+        create(package.prefix, fill)
+    except subprocess.CalledProcessError as error:
+        raise UsageError(f"{error.cmd[0]} failed with status {error.returncode}") from error
+    except (
+        OSError,
+        exceptions.GatewayError,
+        exceptions.InstallerError,
+        exceptions.SolverError,
+    ) as error:
+        raise UsageError(str(error).strip()) from error
+
+
+def _dpcpp(name: str) -> Package:
+    return Package(
+        name,
+        "Intel's SYCL compiler and CPU runtime",
+        megabytes=3300,
+        licence="Intel's End User License Agreement (proprietary)",
+        conda_specs=(f"dpcpp_impl_linux-64=={name.removeprefix('dpcpp-')}",),
+    )

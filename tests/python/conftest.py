@@ -1,0 +1,37 @@
+"""Fixtures that every test may use. A compiler that is missing fails the test."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from offloadkit.toolchains import find_toolchain
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory):
+    """One stage cache for the whole run, xdist's workers included, and never the user's own."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        run_folder = run_folder.parent
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OFFLOADKIT_CACHE_DIR", str(run_folder / "cache"))
+        yield run_folder / "cache"
+
+
+@pytest.fixture(scope="session")
+def toolchain(shared_cache):
+    """The default SYCL toolchain."""
+    return find_toolchain(None)
+
+
+@pytest.fixture(scope="session")
+def clang():
+    """Upstream clang++ 22, with lld beside it. The first use installs it."""
+    environment = {**os.environ, "PYTHON": sys.executable}
+    prefix = subprocess.check_output([REPOSITORY / "ci/tool", "clang"], env=environment, text=True)
+    return Path(prefix.strip()) / "bin/clang++"
