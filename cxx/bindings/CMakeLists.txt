@@ -3,8 +3,10 @@ find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS
   module.cpp
+  triage.cpp
 )
 target_link_libraries(_core PRIVATE
   LLVMSupport
+  offloadkit_triage
 )
 install(TARGETS _core DESTINATION offloadkit)

@@ -1,3 +1,10 @@
 #include <pybind11/pybind11.h>
 
-PYBIND11_MODULE(_core, module) { module.doc() = "The C++ core of offloadkit."; }
+namespace offloadkit {
+void bind_triage(pybind11::module_ &module);
+} // namespace offloadkit
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The C++ core of offloadkit.";
+  offloadkit::bind_triage(module);
+}

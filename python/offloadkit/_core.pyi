@@ -177,3 +177,41 @@ def prune_cache(size: int | None = None) -> None:
 
 def parse_size(text: str) -> int:
     """Reads sizes such as "500M" and "2 GiB". Raises EngineError for anything else."""
+
+class Failure:
+    """What `offloadkit.debug.Failure` is made from. A text that is not known is empty."""
+
+    kind: str
+    tool: str
+    stage: str
+    pass_name: str
+    symbol: str
+    raw_symbol: str
+    message: str
+    location: str
+    lines: list[str]
+    next_step: str
+    signature: str
+    count: int
+
+class LogReader:
+    """Finds failures in logs that are fed in chunks. `finish` ends one log; another may follow."""
+
+    def feed(self, chunk: bytes) -> None: ...
+    def finish(self) -> None: ...
+    def failures(self) -> list[Failure]: ...
+    def warnings(self) -> list[Failure]: ...
+    def omitted(self) -> int: ...
+
+def diagnose(
+    *,
+    kind: str,
+    tool: str,
+    cwd: bytes,
+    output: bytes,
+    exit_code: int,
+    signal: int,
+    timed_out: bool,
+    out_of_memory: bool,
+) -> Failure:
+    """Names the failure of the stage that ended in this way."""

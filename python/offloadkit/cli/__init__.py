@@ -19,6 +19,7 @@ from offloadkit.errors import UsageError
 COMMANDS = {
     "build": ("build sources or a project in every cell", "saxpy.cpp --targets nvptx,amdgcn"),
     "plan": ("print the stages of a build without running them", "saxpy.cpp --drivers old,new"),
+    "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
     "cache": ("show the cache's statistics, prune it or clear it", "prune --size 2G"),
     "toolchain": ("install toolchains, or list those in sight", "install --yes"),
 }

@@ -1,0 +1,131 @@
+"""Failures of our own commands and of saved logs. One fault has one signature in both."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from offloadkit import _core
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """What broke. A field is None where the tools did not say."""
+
+    kind: str
+    message: str
+    signature: str
+    tool: str | None = None
+    stage: str | None = None
+    pass_name: str | None = None
+    symbol: str | None = None
+    """The kernel or function as the source spells it."""
+    raw_symbol: str | None = None
+    """The same as the tool printed it, which is often mangled."""
+    location: str | None = None
+    lines: tuple[str, ...] = ()
+    """The few lines of output that show it."""
+    next_step: str = ""
+    count: int = 1
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "kind": self.kind,
+            "tool": self.tool,
+            "stage": self.stage,
+            "pass": self.pass_name,
+            "symbol": self.symbol,
+            "message": self.message,
+            "signature": self.signature,
+            "location": self.location,
+            "lines": list(self.lines),
+            "next_step": self.next_step,
+        }
+
+    def describe(self) -> list[str]:
+        """A headline and a few indented lines, as plain text."""
+        where = f" in {self.tool}" if self.tool else ""
+        details = [
+            ("stage", self.stage),
+            ("pass", self.pass_name),
+            ("symbol", self.symbol),
+            ("at", self.location),
+            *(("" if position else "output", line) for position, line in enumerate(self.lines)),
+            ("signature", self.signature),
+            ("next", self.next_step),
+        ]
+        return [
+            f"{self.kind}{where}: {self.message}",
+            *(f"  {label:<10}{value}" for label, value in details if value),
+        ]
+
+
+@dataclass(frozen=True)
+class Triage:
+    """The distinct failures of some logs, in the order in which they first appear."""
+
+    failures: tuple[Failure, ...]
+    warnings: tuple[Failure, ...]
+    """Warnings that a kernel cannot run."""
+    omitted: int
+    """How many more failures there were after the list had reached its size."""
+
+
+def diagnose(record: _core.Record) -> Failure:
+    """Names the failure of a command or stage that failed."""
+    if record.ok:
+        raise ValueError("there is nothing to diagnose: the command succeeded")
+    stage = record.culprit or record
+    return _convert(
+        _core.diagnose(
+            kind=stage.kind,
+            tool=stage.tool,
+            cwd=os.fsencode(stage.cwd),
+            output=_output(stage),
+            exit_code=stage.exit_code,
+            signal=stage.signal,
+            timed_out=stage.timed_out,
+            out_of_memory=stage.out_of_memory,
+        )
+    )
+
+
+def kernel_warnings(record: _core.Record) -> tuple[Failure, ...]:
+    """The warnings of a successful command which mean that a kernel cannot run."""
+    return triage([[_output(record)]]).warnings
+
+
+def triage(logs: Iterable[Iterable[bytes]]) -> Triage:
+    """Reads logs, each given as chunks that may end anywhere."""
+    reader = _core.LogReader()
+    for log in logs:
+        for chunk in log:
+            reader.feed(chunk)
+        reader.finish()
+    return Triage(
+        failures=tuple(map(_convert, reader.failures())),
+        warnings=tuple(map(_convert, reader.warnings())),
+        omitted=reader.omitted(),
+    )
+
+
+def _output(record: _core.Record) -> bytes:
+    return os.fsencode(f"{record.stdout}\n{record.stderr}")
+
+
+def _convert(found: _core.Failure) -> Failure:
+    return Failure(
+        kind=found.kind,
+        message=found.message,
+        signature=found.signature,
+        tool=found.tool or None,
+        stage=found.stage or None,
+        pass_name=found.pass_name or None,
+        symbol=found.symbol or None,
+        raw_symbol=found.raw_symbol or None,
+        location=found.location or None,
+        lines=tuple(found.lines),
+        next_step=found.next_step,
+        count=found.count,
+    )
