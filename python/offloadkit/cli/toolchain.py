@@ -4,9 +4,9 @@ import argparse
 import sys
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains.backend import Package
 from offloadkit.toolchains.discovery import all_toolchains
 from offloadkit.toolchains.install import check_machine, install, select_packages
+from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import toolchain_folder
 from offloadkit.toolchains.targets import PARTS
 

@@ -4,8 +4,9 @@ Every build imports this package, so installing and the doctor's checks are left
 `checkup`, which it does not import.
 """
 
-from offloadkit.toolchains.backend import Invocation, MissingPart, Unsupported
+from offloadkit.toolchains.backend import Invocation, Unsupported
 from offloadkit.toolchains.discovery import find_toolchain
+from offloadkit.toolchains.part import MissingPart
 from offloadkit.toolchains.targets import Target, parse_target, resolve_codegen
 from offloadkit.toolchains.toolchain import Toolchain
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from offloadkit.toolchains.backend import Backend, Draft, Package, Part, Workaround
-from offloadkit.toolchains.libspirv import corrected_path, target_flags
+from offloadkit.toolchains.backend import Backend, Draft, Workaround
+from offloadkit.toolchains.llvm_gpu import FALSE_PATH, alone, corrected_path, target_flags
+from offloadkit.toolchains.part import Package, Part
 
 _TRIPLE = "amdgcn-amd-amdhsa"
 _DEFAULT_ARCH = "gfx90a"
@@ -36,17 +37,24 @@ ROCM = Part(
     ),
     _locate,
     _on_machine,
+    trial=lambda bitcode: (
+        [*alone(_TRIPLE, _DEFAULT_ARCH), f"--rocm-device-lib-path={bitcode}", "-c"],
+        {},
+    ),
+    mismatches={
+        r"Producer: '.*' Reader: '": "holds bitcode from a newer LLVM than this compiler's"
+    },
 )
 
 
 def _add_sycl(draft: Draft, archs: Sequence[str]) -> None:
-    bitcode = ROCM.choose()
+    bitcode = ROCM.choose(draft.compiler, draft.driver)
     libraries = f"--rocm-device-lib-path={bitcode}"
     draft.flags += [*target_flags(_TRIPLE, archs), libraries]
     if libspirv := corrected_path(draft, _TRIPLE, _DEFAULT_ARCH):
         # The plain option holds for every target, so a fat binary has to confine it.
         draft.flags += ["-Xarch_amdgcn", libspirv] if len(draft.triples) > 1 else [libspirv]
-    if draft.driver == "new" and _DROPPED_PATH.wanted and _drops(draft, libraries):
+    if draft.driver == "new" and _DROPPED_PATH in draft.allowed and _drops(draft, libraries):
         draft.workarounds.append(_DROPPED_PATH)
         if bitcode.match("amdgcn/bitcode"):
             draft.env["ROCM_PATH"] = str(bitcode.parent.parent)
@@ -56,10 +64,7 @@ def _add_sycl(draft: Draft, archs: Sequence[str]) -> None:
 
 def _drops(draft: Draft, libraries: str) -> bool:
     plan = draft.compiler.plan(
-        *draft.compiler.driver_flags("new"),
-        f"-fsycl-targets={_TRIPLE}",
-        *target_flags(_TRIPLE, [_DEFAULT_ARCH]),
-        libraries,
+        *draft.compiler.driver_flags("new"), *alone(_TRIPLE, _DEFAULT_ARCH), libraries
     )
     return "--rocm-device-lib-path" not in plan.stderr.partition("clang-linker-wrapper")[2]
 
@@ -74,4 +79,5 @@ AMDGCN = Backend(
     arch_pattern=r"gfx[0-9][0-9a-f]*((-\d+)?-generic)?(:(sramecc|xnack)[+-])*",
     default_archs=(_DEFAULT_ARCH,),
     part=ROCM,
+    workarounds=(FALSE_PATH, _DROPPED_PATH),
 )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,11 @@ class Compiler:
     def plan(self, *flags: str) -> _core.Record:
         """The programs that a SYCL compile and link would run, in the record's `stderr`."""
         return self.ask("-###", "-fsycl", *flags, str(TRIAL_KERNEL), "-o", os.devnull)
+
+    def trial_errors(self, flags: Sequence[str], env: Mapping[str, str]) -> str:
+        """What goes wrong when a small kernel is built with these flags; empty if nothing does."""
+        trial = self.ask("-fsycl", "-O2", *flags, str(TRIAL_KERNEL), "-o", os.devnull, env=env)
+        return "" if trial.ok else trial.stdout + trial.stderr
 
     def program(self, name: str) -> Path | None:
         """Where the driver finds a program: among its own, or else on PATH."""

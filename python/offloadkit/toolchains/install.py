@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains.backend import Package
 from offloadkit.toolchains.debian import fill_with_ocloc
 from offloadkit.toolchains.discovery import DEFAULT_DPCPP
+from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import create, fill_from_conda, toolchain_folder
 from offloadkit.toolchains.targets import PARTS
 

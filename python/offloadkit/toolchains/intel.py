@@ -1,12 +1,12 @@
 """SPIR-V targets: Intel GPUs through ocloc, CPUs through opencl-aot, and any device by JIT."""
 
 import os
-import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from offloadkit.toolchains.backend import Backend, Draft, Package, Part, Unsupported, Workaround
+from offloadkit.toolchains.backend import Backend, Draft, Unsupported, Workaround
+from offloadkit.toolchains.part import Package, Part
 
 _UNFOUND_AOT = Workaround("opencl-aot-path", "the new driver looks for opencl-aot only on PATH")
 _CPU_CURE = "needs Intel's OpenCL CPU runtime, which `offloadkit toolchain install dpcpp` includes"
@@ -17,27 +17,28 @@ def _locate(path: Path) -> Path | None:
     return next((file for file in programs if file.name == "ocloc" and file.is_file()), None)
 
 
+def _gpu_flags(archs: Sequence[str]) -> tuple[str, ...]:
+    return ("-Xsycl-target-backend=spir64_gen", f"-device {','.join(archs)}")
+
+
+def _trial(ocloc: Path) -> tuple[Sequence[str], Mapping[str, str]]:
+    flags = ["-fsycl-targets=spir64_gen", *_gpu_flags(GPU.default_archs)]
+    return flags, {"PATH": os.pathsep.join([str(ocloc.parent), *os.get_exec_path()])}
+
+
 OCLOC = Part(
     "ocloc",
     Package("ocloc", "Intel's GPU compiler, from Debian", megabytes=270, licence="MIT, LGPL, GPL"),
     _locate,
     lambda: [shutil.which("ocloc")],
+    _trial,
+    mismatches={"gen compiler command failed|'ocloc' failed": "fails on this compiler's SPIR-V"},
     prefer_users_own=True,
 )
 
 
-def _gpu_flags(archs: Sequence[str]) -> tuple[str, ...]:
-    return ("-Xsycl-target-backend=spir64_gen", f"-device {','.join(archs)}")
-
-
 def _add_gpu(draft: Draft, archs: Sequence[str]) -> None:
-    def objection(_: Path) -> str | None:
-        # The default arch, so that a misspelt one is reported as such and not blamed on ocloc.
-        errors = draft.trial_errors("-fsycl-targets=spir64_gen", *_gpu_flags(GPU.default_archs))
-        failed = re.search(r"gen compiler command failed|ocloc", errors)
-        return "fails on this compiler's SPIR-V" if failed else None
-
-    ocloc = OCLOC.choose(objection)
+    ocloc = OCLOC.choose(draft.compiler, draft.driver)
     draft.flags += _gpu_flags(archs)
     if shutil.which("ocloc") != str(ocloc):
         draft.env["PATH"] = os.pathsep.join([str(ocloc.parent), *draft.search_path()])
@@ -48,7 +49,7 @@ def _add_cpu(draft: Draft, archs: Sequence[str]) -> None:
         raise Unsupported("opencl-aot compiles for one instruction set at a time")
     for arch in archs:
         draft.flags += ["-Xsycl-target-backend=spir64_x86_64", f"-march={arch}"]
-    if draft.driver != "new" or not _UNFOUND_AOT.wanted or shutil.which("opencl-aot"):
+    if draft.driver != "new" or _UNFOUND_AOT not in draft.allowed or shutil.which("opencl-aot"):
         return
     program = draft.compiler.libraries.parent / "bin/opencl-aot"
     wrapper = draft.compiler.program("clang-linker-wrapper")
@@ -79,6 +80,7 @@ CPU = Backend(
     aliases=("spir64_x86_64-unknown-unknown",),
     arch_pattern=r"[a-z][a-z0-9.]*",
     jit_form="spir64",
+    workarounds=(_UNFOUND_AOT,),
 )
 JIT = Backend(
     "spir64",

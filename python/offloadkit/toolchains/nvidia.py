@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from offloadkit.toolchains.backend import Backend, Draft, Package, Part
-from offloadkit.toolchains.libspirv import corrected_path, target_flags
+from offloadkit.toolchains.backend import Backend, Draft
+from offloadkit.toolchains.llvm_gpu import FALSE_PATH, alone, corrected_path, target_flags
+from offloadkit.toolchains.part import Package, Part
 
 _TRIPLE = "nvptx64-nvidia-cuda"
 _DEFAULT_ARCH = "sm_90"
@@ -46,24 +47,17 @@ CUDA = Part(
     ),
     _locate,
     _on_machine,
+    trial=lambda cuda: ([*alone(_TRIPLE, _DEFAULT_ARCH), f"--cuda-path={cuda}"], {}),
+    mismatches={
+        "Unknown option '-image'": "is CUDA 13 or later, whose fatbinary this compiler cannot use",
+        r"Unsupported \.version": "is too old for the PTX that this compiler writes",
+    },
 )
-
-# What a build says when the CUDA release does not suit the compiler, and what that means.
-_MISMATCHES = {
-    "Unknown option '-image'": "is CUDA 13 or later, whose fatbinary this compiler cannot drive",
-    "Unsupported .version": "is too old for the PTX that this compiler writes",
-}
-
-
-def mismatch(errors: str) -> str | None:
-    return next((meaning for words, meaning in _MISMATCHES.items() if words in errors), None)
 
 
 def _add_sycl(draft: Draft, archs: Sequence[str]) -> None:
-    flags = target_flags(_TRIPLE, archs)
-    alone = (f"-fsycl-targets={_TRIPLE}", *flags)
-    cuda = CUDA.choose(lambda path: mismatch(draft.trial_errors(*alone, f"--cuda-path={path}")))
-    draft.flags += [*flags, f"--cuda-path={cuda}"]
+    cuda = CUDA.choose(draft.compiler, draft.driver)
+    draft.flags += [*target_flags(_TRIPLE, archs), f"--cuda-path={cuda}"]
     if libspirv := corrected_path(draft, _TRIPLE, _DEFAULT_ARCH):
         draft.flags.append(libspirv)
 
@@ -79,4 +73,5 @@ NVPTX = Backend(
     arch_pattern=r"sm_\d+[af]?",
     default_archs=(_DEFAULT_ARCH,),
     part=CUDA,
+    workarounds=(FALSE_PATH,),
 )

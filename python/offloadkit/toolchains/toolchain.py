@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains.backend import Draft, Invocation, Unsupported
+from offloadkit.toolchains.backend import Draft, Invocation, Unsupported, Workaround
 from offloadkit.toolchains.compiler import Compiler
 from offloadkit.toolchains.targets import BACKENDS, Target
 
@@ -20,42 +20,42 @@ class Toolchain:
     compiler: Path
 
     @cached_property
-    def _probe(self) -> Compiler:
+    def probe(self) -> Compiler:
         return Compiler(self.compiler)
 
     @property
     def version(self) -> str:
-        return self._probe.version
+        return self.probe.version
 
     @property
     def compiles_sycl(self) -> bool:
-        return self._probe.default_driver is not None
+        return self.probe.default_driver is not None
 
     @property
     def default_driver(self) -> str:
-        if self._probe.default_driver is None:
-            said = self._probe.plan().stderr.strip().rpartition("\n")[2][:200]
+        if self.probe.default_driver is None:
+            said = self.probe.plan().stderr.strip().rpartition("\n")[2][:200]
             raise UsageError(
                 f"{self.compiler} does not compile SYCL (given -fsycl, it said: {said}); name "
                 "oneAPI's icpx or an intel/llvm clang++, or run `offloadkit toolchain install`"
             )
-        return self._probe.default_driver
+        return self.probe.default_driver
 
     @property
     def drivers(self) -> tuple[str, ...]:
         """Those of "old" and "new" that it has."""
-        return self._probe.drivers
+        return self.probe.drivers
 
     @cached_property
     def archiver(self) -> Path:
-        if program := self._probe.program("llvm-ar") or self._probe.program("ar"):
+        if program := self.probe.program("llvm-ar") or self.probe.program("ar"):
             return program
         raise UsageError("static libraries need llvm-ar or ar; install binutils")
 
     @cached_property
     def run_env(self) -> dict[str, str]:
         """What its programs need on top of the user's environment to find runtimes and devices."""
-        libraries = self._probe.libraries
+        libraries = self.probe.libraries
         search = filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
         env = {"LD_LIBRARY_PATH": os.pathsep.join(search)}
         vendors = libraries.parent / "etc/OpenCL/vendors"
@@ -65,7 +65,7 @@ class Toolchain:
 
     @cached_property
     def device_lister(self) -> Path:
-        return self._probe.libraries.parent / "bin/sycl-ls"
+        return self.probe.libraries.parent / "bin/sycl-ls"
 
     def invocation(self, targets: Sequence[Target], driver: str | None = None) -> Invocation:
         """The flags and variables that put all of `targets` into one binary.
@@ -80,16 +80,27 @@ class Toolchain:
         for target in targets:
             archs.setdefault(target.name, {}).update(dict.fromkeys(target.archs))
         backends = [backend for name, backend in BACKENDS.items() if name in archs]
-        draft = Draft(self._probe, driver, [backend.triple for backend in backends])
+        triples = [backend.triple for backend in backends]
+        draft = Draft(self.probe, driver, triples, _allowed_workarounds())
         for backend in backends:
             backend.add_sycl(draft, list(archs[backend.name]))
         flags = (
             "-fsycl",
-            *self._probe.driver_flags(driver),
-            f"-fsycl-targets={','.join(draft.triples)}",
+            *self.probe.driver_flags(driver),
+            f"-fsycl-targets={','.join(triples)}",
             *draft.flags,
         )
         # -Wl would split a path at its commas.
-        run_path = ("-Xlinker", f"-rpath={self._probe.libraries}")
+        run_path = ("-Xlinker", f"-rpath={self.probe.libraries}")
         workarounds = tuple(dict.fromkeys(draft.workarounds))
         return Invocation(flags, flags + run_path, draft.env, workarounds)
+
+
+def _allowed_workarounds() -> frozenset[Workaround]:
+    known = {each.name: each for backend in BACKENDS.values() for each in backend.workarounds}
+    refused = set(os.environ.get("OFFLOADKIT_NO_WORKAROUNDS", "").lower().replace(",", " ").split())
+    if unknown := refused - {*known, "all"}:
+        raise UsageError(
+            f"OFFLOADKIT_NO_WORKAROUNDS names '{min(unknown)}'; use {', '.join(known)} or all"
+        )
+    return frozenset(each for name, each in known.items() if not refused & {name, "all"})

@@ -1,4 +1,4 @@
-"""The SYCL built-ins that NVIDIA and AMD targets link, and their false path in `-###`."""
+"""What the NVIDIA and AMD targets share: how archs are named, and the built-ins in libspirv."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from offloadkit.toolchains.backend import Draft, Workaround
 
-_FALSE_PATH = Workaround("libspirv-path", "-### prints a path to libspirv that does not exist")
+FALSE_PATH = Workaround("libspirv-path", "-### prints a path to libspirv that does not exist")
 
 
 def target_flags(triple: str, archs: Sequence[str]) -> list[str]:
@@ -15,16 +15,21 @@ def target_flags(triple: str, archs: Sequence[str]) -> list[str]:
     return [flag for arch in archs for flag in (option, f"--offload-arch={arch}")]
 
 
+def alone(triple: str, arch: str) -> list[str]:
+    """The flags of a probe for one such target."""
+    return [f"-fsycl-targets={triple}", *target_flags(triple, [arch])]
+
+
 def corrected_path(draft: Draft, triple: str, probe_arch: str) -> str | None:
     """The flag that makes the driver print the libspirv that it uses, if it needs one."""
-    if not _FALSE_PATH.wanted:
+    if FALSE_PATH not in draft.allowed:
         return None
-    flags = (f"-fsycl-targets={triple}", *target_flags(triple, [probe_arch]), "-nogpulib", "-c")
+    flags = (*alone(triple, probe_arch), "-nogpulib", "-c")
     printed = re.search(r'"([^"]*libspirv[^"/]*\.bc)"', draft.compiler.plan(*flags).stderr)
     if not printed or Path(printed[1]).exists():
         return None
     for folder in ("clc", "../share/clc"):
         if (path := draft.compiler.libraries / folder / Path(printed[1]).name).exists():
-            draft.workarounds.append(_FALSE_PATH)
+            draft.workarounds.append(FALSE_PATH)
             return f"-fsycl-libspirv-path={path}"
     return None
