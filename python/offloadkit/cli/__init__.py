@@ -22,6 +22,7 @@ COMMANDS = {
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
     "cache": ("show the cache's statistics, prune it or clear it", "prune --size 2G"),
     "toolchain": ("install toolchains, or list those in sight", "install --yes"),
+    "doctor": ("try each target and device, and say what to cure", "--targets nvptx,spir64"),
 }
 
 

@@ -42,7 +42,7 @@ ROCM = Part(
         {},
     ),
     mismatches={
-        r"Producer: '.*' Reader: '": "holds bitcode from a newer LLVM than this compiler's"
+        r"Producer: '.*' Reader: '": "holds bitcode too new for this compiler"
     },
 )
 
