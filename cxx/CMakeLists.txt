@@ -1,2 +1,3 @@
 add_subdirectory(triage)
+add_subdirectory(image)
 add_subdirectory(bindings)

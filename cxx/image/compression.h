@@ -1,0 +1,21 @@
+// Decompression of device images, with one limit on their size.
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Error.h>
+
+#include <string>
+
+namespace offloadkit {
+
+constexpr uint64_t max_decompressed_size = uint64_t{1} << 30;
+
+enum class Compression { Lz4, Zlib, Zstd };
+
+/// Fails unless `packed` gives exactly `size` bytes. A size past the limit is refused at once.
+llvm::Expected<std::string> decompress(Compression method, llvm::StringRef packed, uint64_t size);
+
+/// Decompresses a zstd frame that states its own size.
+llvm::Expected<std::string> decompress_frame(llvm::StringRef frame);
+
+} // namespace offloadkit
