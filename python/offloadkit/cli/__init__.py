@@ -20,6 +20,8 @@ COMMANDS = {
     "build": ("build sources or a project in every cell", "saxpy.cpp --targets nvptx,amdgcn"),
     "plan": ("print the stages of a build without running them", "saxpy.cpp --drivers old,new"),
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
+    "inspect": ("list the device images and kernels in a binary", "app --extract images"),
+    "lint": ("check LLVM IR for faults that crash back ends", "kernel.bc library.ll"),
     "cache": ("show the cache's statistics, prune it or clear it", "prune --size 2G"),
     "toolchain": ("install toolchains, or list those in sight", "install --yes"),
     "doctor": ("try each target and device, and say what to cure", "--targets nvptx,spir64"),
