@@ -46,9 +46,10 @@ Expected<std::string> decompress_lz4(StringRef packed, uint64_t size) {
 Expected<std::string> decompress_with_llvm(Compression method, StringRef packed, size_t size) {
   std::string bytes(size, '\0');
   auto *output = reinterpret_cast<uint8_t *>(bytes.data());
-  if (Error error = method == Compression::Zlib
-                        ? compression::zlib::decompress(arrayRefFromStringRef(packed), output, size)
-                        : compression::zstd::decompress(arrayRefFromStringRef(packed), output, size))
+  if (Error error =
+          method == Compression::Zlib
+              ? compression::zlib::decompress(arrayRefFromStringRef(packed), output, size)
+              : compression::zstd::decompress(arrayRefFromStringRef(packed), output, size))
     return damaged("cannot decompress: " + toString(std::move(error)));
   bytes.resize(size);
   return bytes;
@@ -66,6 +67,11 @@ Expected<std::string> decompress(Compression method, StringRef packed, uint64_t 
     return damaged("an image decompresses to " + Twine(bytes->size()) + " bytes, not the stated " +
                    Twine(size));
   return bytes;
+}
+
+std::optional<uint64_t> frame_size(StringRef bytes) {
+  size_t size = ZSTD_findFrameCompressedSize(bytes.data(), bytes.size());
+  return ZSTD_isError(size) ? std::nullopt : std::optional(size);
 }
 
 Expected<std::string> decompress_frame(StringRef frame) {

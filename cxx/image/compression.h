@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Error.h>
 
+#include <optional>
 #include <string>
 
 namespace offloadkit {
@@ -14,6 +15,9 @@ enum class Compression { Lz4, Zlib, Zstd };
 
 /// Fails unless `packed` gives exactly `size` bytes. A size past the limit is refused at once.
 llvm::Expected<std::string> decompress(Compression method, llvm::StringRef packed, uint64_t size);
+
+/// The length of the zstd frame at the front of `bytes`, if there is a whole one.
+std::optional<uint64_t> frame_size(llvm::StringRef bytes);
 
 /// Decompresses a zstd frame that states its own size.
 llvm::Expected<std::string> decompress_frame(llvm::StringRef frame);

@@ -3,8 +3,8 @@
 //   offloadkit-image archs|kernels|lint|lint-linked FILE...
 //   offloadkit-image extract FOLDER FILE
 //
-// It prints one line of JSON for each file, in order and as soon as that file is done, so the caller
-// knows which file a crash belongs to. `extract` also writes the Nth image to FOLDER/N.
+// It prints one line of JSON for each file, in order and as soon as that file is done, so the
+// caller knows which file a crash belongs to. `extract` also writes the Nth image to FOLDER/N.
 #include "image/find.h"
 #include "image/lint.h"
 

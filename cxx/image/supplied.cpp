@@ -12,7 +12,8 @@ namespace {
 
 /// Lowered by a back end, or found by the driver or the runtime when the image is loaded.
 constexpr StringLiteral runtime_names = " free malloc printf vprintf ";
-constexpr std::array<StringRef, 5> runtime_prefixes{"llvm.", "cuda", "omp_", "ompx_", "_ZTVN10__cxx"};
+constexpr std::array<StringRef, 5> runtime_prefixes{"llvm.", "cuda", "omp_", "ompx_",
+                                                    "_ZTVN10__cxx"};
 
 /// The part of the C library that DPC++'s device libraries define.
 constexpr StringLiteral c_names =
@@ -67,9 +68,11 @@ bool is_supplied(StringRef symbol, StringRef target, Libraries libraries) {
     return libraries == Libraries::ToCome || is_spir;
   // Names with two underscores in front are the implementation's: __spirv_, __nv_, __ocml_ ...
   std::string name = base_name(symbol.str());
-  if (name.starts_with("__") || lists(runtime_names, symbol) || has_prefix(runtime_prefixes, symbol))
+  if (name.starts_with("__") || lists(runtime_names, symbol) ||
+      has_prefix(runtime_prefixes, symbol))
     return true;
-  return is_spir && (is_math(name) || lists(opencl_names, name) || has_prefix(opencl_prefixes, name));
+  return is_spir &&
+         (is_math(name) || lists(opencl_names, name) || has_prefix(opencl_prefixes, name));
 }
 
 } // namespace offloadkit

@@ -1,5 +1,5 @@
-// clang-offload-bundler's binary format, plain and compressed. LLVM's own reader of the entries does
-// not check them against the size of the bundle.
+// clang-offload-bundler's binary format, plain and compressed. LLVM's own reader of the entries
+// does not check them against the size of the bundle.
 #include "image/compression.h"
 #include "image/containers/containers.h"
 
@@ -61,9 +61,10 @@ Error take_compressed_bundle(StringRef &bytes, const Label &label, VisitPart vis
   size_t size = header->FileSize.value_or(bytes.size());
   if (size < header_sizes[version] || size > bytes.size())
     return damaged("a compressed offload bundle is cut short");
-  auto bundle = decompress(
-      header->CompressionFormat == compression::Format::Zlib ? Compression::Zlib : Compression::Zstd,
-      bytes.slice(header_sizes[version], size), header->UncompressedFileSize);
+  auto bundle =
+      decompress(header->CompressionFormat == compression::Format::Zlib ? Compression::Zlib
+                                                                        : Compression::Zstd,
+                 bytes.slice(header_sizes[version], size), header->UncompressedFileSize);
   bytes = bytes.drop_front(size);
   return bundle ? visit(*bundle, label) : bundle.takeError();
 }

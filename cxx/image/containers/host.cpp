@@ -1,5 +1,6 @@
 // Where compilers put device images in host binaries. Only sections are used, never symbols, so a
 // stripped binary reads the same.
+#include "image/compression.h"
 #include "image/containers/containers.h"
 #include "image/module.h"
 
@@ -31,35 +32,27 @@ Error visit_section(StringRef name, StringRef bytes, Label label, VisitPart visi
   return Error::success();
 }
 
-/// SYCL's table of linked images, a pointer and a size for each. The images of one target share a
-/// section, with nothing else to say where each ends.
-class ImageTable {
+/// The images of a SYCL link. Those of one target share a section, and only the table says where
+/// each ends: it has a pointer and a size for each. In an object it is split over several sections.
+class LinkedImages {
 public:
-  ImageTable(const Elf &elf, const Elf::Section &table) : elf_(elf), table_(table) {}
+  explicit LinkedImages(const Elf &elf) : elf_(elf) {}
 
-  Error visit_images(Label label, VisitPart visit) {
-    if (table_.bytes.size() % row_size != 0)
-      return damaged("the table of images is cut short");
+  Error visit_all(Label label, VisitPart visit) {
+    if (!elf_.section(table_name))
+      return Error::success();
     if (Error error = read_relocations())
       return error;
     label.linked = true;
-    for (uint64_t row = 0; row < table_.bytes.size(); row += row_size) {
-      Place place = place_of(row);
-      uint64_t size = support::endian::read64le(table_.bytes.data() + row + 8);
-      if (size == 0)
-        continue;
-      if (!place.section || place.section->bytes.substr(place.offset).size() < size)
-        return damaged("the table of images points outside the file's sections");
-      // The old driver's name for the section ends in the target; the new driver's is the target.
-      label.target = target_of(place.section->name.substr(place.section->name.find('-') + 1));
-      listed_[place.section].emplace(place.offset, size);
-      if (Error error = visit(place.section->bytes.substr(place.offset, size), label))
-        return error;
-    }
+    for (const Elf::Section &section : elf_.sections())
+      for (uint64_t row = 0; section.name == table_name && row < section.bytes.size();
+           row += row_size)
+        if (Error error = visit_row({&section, row}, label, visit))
+          return error;
     return Error::success();
   }
 
-  /// Whether the rows account for all of `section` but its padding.
+  /// Whether the table accounts for all of `section` but its padding.
   bool covers(const Elf::Section &section) {
     uint64_t end = 0;
     for (auto [offset, size] : listed_[&section]) {
@@ -71,26 +64,35 @@ public:
   }
 
 private:
+  static constexpr StringLiteral table_name = ".tgtimg";
   static constexpr uint64_t row_size = 16;
 
   struct Place {
     const Elf::Section *section = nullptr;
     uint64_t offset = 0;
+
+    StringRef rest() const { return section ? section->bytes.substr(offset) : ""; }
+    auto operator<=>(const Place &) const = default;
   };
 
-  Place at_address(uint64_t address) const {
-    for (const Elf::Section &section : elf_.sections())
-      if ((section.header->sh_flags & ELF::SHF_ALLOC) &&
-          address - section.header->sh_addr < section.bytes.size())
-        return {&section, address - section.header->sh_addr};
-    return {};
-  }
-
-  Place place_of(uint64_t row) const {
-    auto found = relocated_.find(row);
-    return found != relocated_.end()
-               ? found->second
-               : at_address(support::endian::read64le(table_.bytes.data() + row));
+  Error visit_row(Place row, Label label, VisitPart visit) {
+    if (row.rest().size() < row_size)
+      return damaged("the table of images is cut short");
+    auto relocated = pointers_.find(row);
+    Place image = relocated != pointers_.end()
+                      ? relocated->second
+                      : at_address(support::endian::read64le(row.rest().data()));
+    uint64_t size = support::endian::read64le(row.rest().data() + 8);
+    if (size == 0)
+      return Error::success();
+    // With --offload-compress the table gives the size before compression.
+    size = frame_size(image.rest()).value_or(size);
+    if (!image.section || image.rest().size() < size)
+      return damaged("the table of images points outside the file's sections");
+    // The old driver's name for the section ends in the target; the new driver's is the target.
+    label.target = target_of(image.section->name.substr(image.section->name.find('-') + 1));
+    listed_[image.section].emplace(image.offset, size);
+    return visit(image.rest().take_front(size), label);
   }
 
   /// In an object, and in a library or PIE from lld, the pointers are only in the relocations.
@@ -101,32 +103,45 @@ private:
       if (Error error = elf_.symbols().moveInto(symbols))
         return error;
     for (const Elf::Section &section : elf_.sections()) {
-      bool applies = is_object ? section.header->sh_info == &table_ - elf_.sections().data()
-                               : (section.header->sh_flags & ELF::SHF_ALLOC) != 0;
-      if (section.header->sh_type != ELF::SHT_RELA || !applies)
+      if (section.header->sh_type != ELF::SHT_RELA ||
+          !(is_object || (section.header->sh_flags & ELF::SHF_ALLOC)))
         continue;
       auto relocations = elf_.file().relas(*section.header);
       if (!relocations)
         return relocations.takeError();
-      for (const Elf::File::Elf_Rela &relocation : *relocations)
-        if (uint64_t row = relocation.r_offset - table_.header->sh_addr; row < table_.bytes.size())
-          relocated_[row] = is_object ? at_symbol(symbols, relocation)
-                                      : at_address(relocation.r_addend);
+      for (const Elf::File::Elf_Rela &relocation : *relocations) {
+        Place row = is_object ? in_section(section.header->sh_info, relocation.r_offset)
+                              : at_address(relocation.r_offset);
+        if (row.section && row.section->name == table_name)
+          pointers_[row] =
+              is_object ? at_symbol(symbols, relocation) : at_address(relocation.r_addend);
+      }
     }
     return Error::success();
   }
 
+  Place in_section(uint32_t index, uint64_t offset) const {
+    return index < elf_.sections().size() ? Place{&elf_.sections()[index], offset} : Place{};
+  }
+
+  Place at_address(uint64_t address) const {
+    for (const Elf::Section &section : elf_.sections())
+      if ((section.header->sh_flags & ELF::SHF_ALLOC) &&
+          address - section.header->sh_addr < section.bytes.size())
+        return {&section, address - section.header->sh_addr};
+    return {};
+  }
+
   Place at_symbol(ArrayRef<Elf::Symbol> symbols, const Elf::File::Elf_Rela &relocation) const {
     uint32_t index = relocation.getSymbol(/*isMips64EL=*/false);
-    if (index >= symbols.size() || symbols[index].entry->st_shndx >= elf_.sections().size())
+    if (index >= symbols.size())
       return {};
     const Elf::File::Elf_Sym &symbol = *symbols[index].entry;
-    return {&elf_.sections()[symbol.st_shndx], symbol.st_value + relocation.r_addend};
+    return in_section(symbol.st_shndx, symbol.st_value + relocation.r_addend);
   }
 
   const Elf &elf_;
-  const Elf::Section &table_;
-  std::map<uint64_t, Place> relocated_;
+  std::map<Place, Place> pointers_;
   std::map<const Elf::Section *, std::map<uint64_t, uint64_t>> listed_;
 };
 
@@ -138,16 +153,14 @@ bool holds_linked_images(const Elf::Section &section) {
 } // namespace
 
 Error open_host_elf(const Elf &elf, const Label &label, VisitPart visit) {
-  std::vector<ImageTable> tables;
-  for (const Elf::Section &section : elf.sections())
-    if (section.name == ".tgtimg")
-      if (Error error = tables.emplace_back(elf, section).visit_images(label, visit))
-        return error;
+  LinkedImages linked(elf);
+  if (Error error = linked.visit_all(label, visit))
+    return error;
   for (const Elf::Section &section : elf.sections()) {
     if (!holds_linked_images(section)) {
       if (Error error = visit_section(section.name, section.bytes, label, visit))
         return error;
-    } else if (none_of(tables, [&](ImageTable &table) { return table.covers(section); })) {
+    } else if (!linked.covers(section)) {
       return damaged(section.name + " holds images that the table .tgtimg does not list");
     }
   }

@@ -56,8 +56,8 @@ Error read_cubin(const Elf &elf, Detail detail, Image &image) {
   if (unsigned abi = elf.header().e_ident[ELF::EI_ABIVERSION]; abi > ELF::ELFABIVERSION_CUDA_V2)
     return too_new("cubin of ABI version " + Twine(abi));
   // Only the fat binary tells sm_100f from sm_100.
-  if (std::string arch = arch_of(elf); image.label.arch != arch + 'a' &&
-                                       image.label.arch != arch + 'f')
+  if (std::string arch = arch_of(elf);
+      image.label.arch != arch + 'a' && image.label.arch != arch + 'f')
     image.label.arch = arch;
   if (detail == Detail::Archs)
     return Error::success();

@@ -101,8 +101,10 @@ Error read_zebin(const Elf &elf, Detail detail, Image &image) {
     return Error::success();
 
   const Elf::Section *text = elf.section(".ze_info");
+  auto is_code = [](const Elf::Section &section) { return section.name.starts_with(".text"); };
   if (!text)
-    return damaged("a zebin has no .ze_info");
+    return any_of(elf.sections(), is_code) ? damaged("a zebin has code but no .ze_info")
+                                           : Error::success();
   ZeInfo info;
   std::string terminated = text->bytes.str();
   yaml::Input input(terminated, nullptr, [](const SMDiagnostic &, void *) {});
