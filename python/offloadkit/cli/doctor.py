@@ -85,8 +85,7 @@ def _problem_lines(trial: Trial) -> Iterable[str]:
         yield f"{cell}: {trial.problem}" + (f"\ncure: {trial.cure}" if trial.cure else "")
     for run in trial.runs:
         if run.problem:
-            cure = "name this device's arch in --targets, or update its driver"
-            yield f"{cell}, on {run.device.selector}: {run.problem}\ncure: {cure}"
+            yield f"{cell}, on {run.device.selector}: {run.problem}\ncure: {run.cure}"
 
 
 def _section(title: str, entries: Iterable[str]) -> None:

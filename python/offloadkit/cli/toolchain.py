@@ -6,6 +6,7 @@ import sys
 from offloadkit.errors import UsageError
 from offloadkit.toolchains.discovery import all_toolchains
 from offloadkit.toolchains.install import check_machine, install, select_packages
+from offloadkit.toolchains.intel import cpu_runtime_fault
 from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import toolchain_folder
 from offloadkit.toolchains.targets import PARTS
@@ -51,6 +52,8 @@ def _install(packages: list[Package], ask: bool) -> None:
     for package in missing:
         print(f"  {package.name:16}{package.megabytes:5} MB  {package.contents}")
         print(f"{'':28}licence: {package.licence}")
+    if fault := cpu_runtime_fault(toolchain_folder()):
+        print(f"Note: {fault}")
     if ask and not _agreed():
         raise UsageError("nothing was installed; answer y, or pass --yes, to accept the licences")
     failures = []

@@ -41,9 +41,7 @@ ROCM = Part(
         [*alone(_TRIPLE, _DEFAULT_ARCH), f"--rocm-device-lib-path={bitcode}", "-c"],
         {},
     ),
-    mismatches={
-        r"Producer: '.*' Reader: '": "holds bitcode too new for this compiler"
-    },
+    mismatches={r"Producer: '.*' Reader: '": "holds bitcode too new for this compiler"},
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from offloadkit import _core
 from offloadkit.toolchains.backend import Invocation, Unsupported, Workaround
 from offloadkit.toolchains.compiler import TRIAL_KERNEL
+from offloadkit.toolchains.intel import cpu_runtime_fault
 from offloadkit.toolchains.part import MissingPart
 from offloadkit.toolchains.targets import BACKENDS, Target
 from offloadkit.toolchains.toolchain import Toolchain
@@ -44,7 +45,8 @@ class Run:
     """`problem` is None if the kernel computed the right values."""
 
     device: Device
-    problem: str | None
+    problem: str | None = None
+    cure: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,8 @@ def _cure(toolchain: Toolchain, trial: Trial, output: str) -> str:
     for pattern, cure in _CURES.items():
         if re.search(pattern, output):
             return cure
+    if "OpenCL" in output and (fault := cpu_runtime_fault(toolchain.probe.libraries)):
+        return fault
     if part := BACKENDS[trial.target.name].part:
         copy = part.choose(toolchain.probe, trial.driver)
         if reason := part.mismatch(copy, toolchain.probe, trial.driver):
@@ -157,7 +161,11 @@ def _cure(toolchain: Toolchain, trial: Trial, output: str) -> str:
 def _run(toolchain: Toolchain, program: Path, device: Device) -> Run:
     env = {**os.environ, **toolchain.run_env, "ONEAPI_DEVICE_SELECTOR": device.selector}
     ok, output = _execute(program, env)
-    return Run(device, None if ok else output.strip().partition("\n")[0])
+    if ok:
+        return Run(device)
+    fault = cpu_runtime_fault(toolchain.probe.libraries) if ":cpu]" in device.listing else None
+    cure = fault or "name this device's arch in --targets, or update its driver"
+    return Run(device, output.strip().partition("\n")[0], cure)
 
 
 def _execute(program: Path, env: Mapping[str, str]) -> tuple[bool, str]:

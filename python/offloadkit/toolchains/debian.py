@@ -49,6 +49,8 @@ def _machines_mirror() -> str:
 def _download(mirror: str, state: Path) -> list[Path]:
     for folder in ("lists/partial", "archives/partial", "empty"):
         (state / folder).mkdir(parents=True)
+    # Not /dev/null: apt makes its lock files beside this one.
+    (state / "status").touch()
     (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror} unstable main\n")
     # The machine's settings hold its proxy, but also hooks that would act on the system.
     (state / "apt.conf").write_text(
@@ -58,7 +60,7 @@ def _download(mirror: str, state: Path) -> list[Path]:
     options = {
         "Dir::State": state,
         "Dir::State::Lists": state / "lists",
-        "Dir::State::Status": os.devnull,
+        "Dir::State::Status": state / "status",
         "Dir::Cache": state,
         "Dir::Etc::SourceList": state / "sources.list",
         "Dir::Etc::SourceParts": state / "empty",

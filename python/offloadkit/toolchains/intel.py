@@ -12,6 +12,16 @@ _UNFOUND_AOT = Workaround("opencl-aot-path", "the new driver looks for opencl-ao
 _CPU_CURE = "needs Intel's OpenCL CPU runtime, which `offloadkit toolchain install dpcpp` includes"
 
 
+def cpu_runtime_fault(folder: Path) -> str | None:
+    """The runtime finds its own files in /proc/self/maps, and stops reading a path at a space."""
+    if " " not in str(folder.resolve()):
+        return None
+    return (
+        f"Intel's CPU runtime does not work from {folder}, whose path has a space; to build or "
+        "run for the CPU, install into another folder (OFFLOADKIT_TOOLCHAIN_DIR)"
+    )
+
+
 def _locate(path: Path) -> Path | None:
     programs = (path / "bin/ocloc", path / "ocloc", path)
     return next((file for file in programs if file.name == "ocloc" and file.is_file()), None)
@@ -32,7 +42,9 @@ OCLOC = Part(
     _locate,
     lambda: [shutil.which("ocloc")],
     _trial,
-    mismatches={"gen compiler command failed|'ocloc' failed": "fails on this compiler's SPIR-V"},
+    mismatches={
+        "gen compiler command failed|'ocloc' failed": "cannot build this compiler's kernels"
+    },
     prefer_users_own=True,
 )
 
