@@ -1,0 +1,159 @@
+"""Turns a project's matrix, narrowed or overridden by options, into cells."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from offloadkit.config.axes import fixed_value, toolchain_value
+from offloadkit.config.cell import Cell, names_no_arch
+from offloadkit.config.checks import choice
+from offloadkit.config.matrix import Matrix
+from offloadkit.config.origin import blame
+from offloadkit.config.project import Project
+from offloadkit.errors import UsageError
+from offloadkit.toolchains import (
+    Target,
+    Toolchain,
+    Unsupported,
+    find_toolchain,
+    parse_target,
+    resolve_codegen,
+)
+
+MOST_CELLS = 10_000
+_IMPLIED = (None,)
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Values, as typed, that take the place of the matrix's. An empty field changes nothing."""
+
+    targets: Sequence[str] = ()
+    modes: Sequence[str] = ()
+    drivers: Sequence[str] = ()
+    codegen: Sequence[str] = ()
+    toolchains: Sequence[str] = ()
+    fat: bool | None = None
+    axes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Device:
+    """What target and codegen come to together. `prefix` and `suffix` frame a cell's id."""
+
+    targets: tuple[Target, ...]
+    codegen: str
+    unsupported: str | None
+    prefix: str
+    suffix: tuple[str, ...]
+
+
+def expand(project: Project, overrides: Overrides) -> list[Cell]:
+    """The cells that are not excluded. Narrowing a matrix never changes the id of a cell."""
+    matrix = project.matrix
+    devices = _devices(matrix, overrides)
+    modes = _fixed("mode", overrides.modes) or matrix.modes
+    drivers = _fixed("driver", overrides.drivers) or matrix.drivers or _IMPLIED
+    user_values = _user_values(matrix, overrides)
+    toolchains = _toolchains(matrix, overrides)
+    axes = (devices, modes, drivers, toolchains, *user_values.values())
+    if (count := math.prod(map(len, axes))) > MOST_CELLS:
+        raise UsageError(
+            f"the matrix has {count:,} cells, and the limit is {MOST_CELLS:,}; list fewer values, "
+            "or narrow it with options"
+        )
+
+    toolchain_is_axis = max(len(matrix.toolchains), len(toolchains)) > 1
+    cells = []
+    for device, mode, driver, toolchain in itertools.product(devices, modes, drivers, toolchains):
+        driver = driver or toolchain.default_driver
+        for values in itertools.product(*user_values.values()):
+            choices = dict(zip(user_values, values, strict=True))
+            words = [device.prefix, mode, driver, *device.suffix]
+            words += [f"{axis}_{value}" for axis, value in choices.items()]
+            if toolchain_is_axis:
+                choices["toolchain"] = toolchain.name
+                words.append(toolchain.name)
+            cells.append(
+                Cell(
+                    id="-".join(words),
+                    targets=device.targets,
+                    mode=mode,
+                    driver=driver,
+                    codegen=device.codegen,
+                    toolchain=toolchain,
+                    choices=choices,
+                    unsupported=device.unsupported,
+                    _user_axes=matrix.axes,
+                )
+            )
+    return _without_excluded(cells, project)
+
+
+def _without_excluded(cells: list[Cell], project: Project) -> list[Cell]:
+    kept: dict[str, Cell] = {}
+    for cell in cells:
+        if any(condition.holds_for(cell) for condition in project.exclusions):
+            continue
+        if kept.setdefault(cell.id, cell) is not cell:
+            raise UsageError(f"two cells would be called {cell.id}; rename a value of an axis")
+    if not kept:
+        raise UsageError("the config excludes every cell that was asked for; ask for others")
+    return list(kept.values())
+
+
+def _fixed(axis: str, words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(fixed_value(axis, word) for word in words))
+
+
+def _targets(matrix: Matrix, words: Sequence[str]) -> Sequence[Target]:
+    """A target that is named without an arch keeps the archs that the matrix gives it."""
+    targets = []
+    for word in words:
+        target = parse_target(word)
+        listed = [other for other in matrix.targets if other.name == target.name]
+        targets += listed if listed and names_no_arch(word) else [target]
+    return targets or matrix.targets
+
+
+def _devices(matrix: Matrix, overrides: Overrides) -> list[_Device]:
+    targets = _targets(matrix, overrides.targets)
+    fat = matrix.fat if overrides.fat is None else overrides.fat
+    groups = [tuple(targets)] if fat else [(target,) for target in targets]
+    codegens = _fixed("codegen", overrides.codegen) or matrix.codegen or _IMPLIED
+    # Several Intel archs come to the same JIT cell.
+    return list(dict.fromkeys(_device(group, c, fat) for group in groups for c in codegens))
+
+
+def _device(targets: tuple[Target, ...], codegen: str | None, fat: bool) -> _Device:
+    unsupported = None
+    try:
+        resolved = [resolve_codegen(target, codegen) for target in targets]
+    except Unsupported as reason:
+        unsupported = str(reason)
+        resolved = [(target, str(codegen)) for target in targets]
+    targets = tuple(dict.fromkeys(target for target, _ in resolved))
+    codegen = ",".join(sorted({form for _, form in resolved}))
+    # The id names the codegen only where the rest of it does not imply that.
+    suffix = (codegen,) if unsupported or (fat and codegen == "jit") else ()
+    prefix = "fat" if fat else str(targets[0]).replace(":", "-").replace("/", "+")
+    return _Device(targets, codegen, unsupported, prefix, suffix)
+
+
+def _user_values(matrix: Matrix, overrides: Overrides) -> dict[str, Sequence[str]]:
+    values: dict[str, Sequence[str]] = {name: axis.values for name, axis in matrix.axes.items()}
+    for word, chosen in overrides.axes.items():
+        if not matrix.axes:
+            raise UsageError(f"unknown axis {word!r}; declare it in a config's Matrix(axes=...)")
+        axis = matrix.axes[choice("axis", word, matrix.axes)]
+        values[axis.name] = list(dict.fromkeys(map(axis.chosen, chosen)))
+    return values
+
+
+def _toolchains(matrix: Matrix, overrides: Overrides) -> list[Toolchain]:
+    if overrides.toolchains or not matrix.toolchains:
+        names = [*map(toolchain_value, overrides.toolchains)]
+        return list(dict.fromkeys(map(find_toolchain, names))) or [find_toolchain()]
+    with blame(matrix.origin):
+        return list(dict.fromkeys(map(find_toolchain, matrix.toolchains)))

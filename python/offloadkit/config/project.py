@@ -1,0 +1,207 @@
+"""A project: what to build, in which cells, and what is expected to fail."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from offloadkit.config.cell import Condition, Values
+from offloadkit.config.checks import choice, file_name, items, strings
+from offloadkit.config.flags import checked_flags
+from offloadkit.config.matrix import Matrix
+from offloadkit.config.recipe import Defines, Recipe, Words, WordsOfCell, make_recipe, per_cell
+from offloadkit.config.sources import find_sources
+from offloadkit.errors import UsageError
+
+Kind: TypeAlias = Literal["executable", "static", "shared"]
+
+FAILURE_KINDS = (
+    *("assertion", "signal", "fatal-error", "verifier", "assembler-error", "undefined-symbol"),
+    *("resource-limit", "unsupported-feature", "out-of-memory", "bad-option", "missing-tool"),
+    *("missing-image", "source-error", "runtime", "timeout", "other"),
+)
+
+# What offloadkit keeps in a cell's folder, beside the artifacts.
+OBJECTS_FOLDER = ".objects"
+COMPILE_COMMANDS_FILE = "compile_commands.json"
+FAILURE_LOG_FILE = "failure.log"
+RECORDS_FILE = "records.jsonl"
+
+_FILE_NAMES = {"executable": "{}", "static": "lib{}.a", "shared": "lib{}.so"}
+
+
+@dataclass(frozen=True, eq=False)
+class Artifact:
+    """An executable or a library. `file` is its name in each cell's folder.
+
+    `libraries` are all that it uses, directly or not, each before those that it needs. Its
+    `link_inputs` lack the static libraries inside shared ones, whose kernels would be there twice.
+    """
+
+    kind: Kind
+    file: str
+    sources: WordsOfCell = field(repr=False)
+    recipe: Recipe = field(repr=False)
+    libraries: tuple["Artifact", ...] = field(repr=False)
+    link_inputs: tuple["Artifact", ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ExpectedFailure:
+    condition: Condition
+    kind: str | None
+    signature: str | None
+    reason: str
+
+    def covers(self, kind: str, signature: str) -> bool:
+        return self.kind in (None, kind) and self.signature in (None, signature)
+
+
+class Project:
+    """Artifacts to build in every cell of a matrix.
+
+    Wherever a list of sources, includes, defines or flags is taken, so is a function from the
+    `Cell` to one. Those given here apply to every artifact. Paths are relative to `folder`, which
+    in a config is the config's own.
+    """
+
+    def __init__(
+        self,
+        matrix: Matrix | None = None,
+        *,
+        includes: Words = (),
+        defines: Defines = (),
+        flags: Words = (),
+        link_flags: Words = (),
+        folder: str | os.PathLike[str] = ".",
+    ) -> None:
+        if not isinstance(matrix, Matrix | None):
+            raise UsageError(f"{matrix!r} is not a matrix; write Project(Matrix(targets=[...]))")
+        self.matrix = matrix or Matrix()
+        self.folder = Path(folder).resolve()
+        self.recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        self.last_flags: tuple[str, ...] = ()
+        self.artifacts: dict[str, Artifact] = {}
+        self.exclusions: list[Condition] = []
+        self.expected_failures: list[ExpectedFailure] = []
+
+    def executable(
+        self,
+        name: str,
+        sources: Words,
+        *,
+        links: Sequence[Artifact] = (),
+        includes: Words = (),
+        defines: Defines = (),
+        flags: Words = (),
+        link_flags: Words = (),
+    ) -> Artifact:
+        """Adds the program `name`. `sources` may hold patterns such as "src/**/*.cpp"."""
+        recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        return self._add("executable", name, sources, links, recipe)
+
+    def static_library(
+        self,
+        name: str,
+        sources: Words,
+        *,
+        links: Sequence[Artifact] = (),
+        includes: Words = (),
+        defines: Defines = (),
+        flags: Words = (),
+        link_flags: Words = (),
+    ) -> Artifact:
+        """Adds libNAME.a. What links it gets its includes, its link flags and its device code."""
+        recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        return self._add("static", name, sources, links, recipe)
+
+    def shared_library(
+        self,
+        name: str,
+        sources: Words,
+        *,
+        links: Sequence[Artifact] = (),
+        includes: Words = (),
+        defines: Defines = (),
+        flags: Words = (),
+        link_flags: Words = (),
+    ) -> Artifact:
+        """Adds libNAME.so. What links it gets its includes, and finds it at run time."""
+        recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        return self._add("shared", name, sources, links, recipe)
+
+    def exclude(self, **axes: Values) -> None:
+        """Leaves out the cells that match, as in `exclude(target="amdgcn", mode="debug")`."""
+        if not axes:
+            raise UsageError('this would exclude every cell; name an axis, as in mode="debug"')
+        self.exclusions.append(Condition.parse(axes, self.matrix.axes))
+
+    def xfail(
+        self, *, reason: str, kind: str | None = None, signature: str | None = None, **axes: Values
+    ) -> None:
+        """Expects the cells that match to fail with this kind of failure, or this signature.
+
+        Another failure in such a cell fails the run, and so does a pass.
+        """
+        if kind is None and signature is None:
+            raise UsageError(
+                "xfail must say which failure it expects; add kind= or signature= as the failed "
+                "build prints them"
+            )
+        if kind is not None:
+            kind = choice("kind of failure", str(kind), FAILURE_KINDS)
+        if signature is not None:
+            signature = str(signature).lower()
+            if not re.fullmatch("[0-9a-f]{12}", signature):
+                raise UsageError(
+                    f"{signature!r} is no signature; copy the 12 digits that the build prints"
+                )
+        condition = Condition.parse(axes, self.matrix.axes)
+        self.expected_failures.append(ExpectedFailure(condition, kind, signature, str(reason)))
+
+    def append_flags(self, flags: Sequence[str]) -> None:
+        """Adds flags that follow, and so overrule, all others. Those after `--` come this way."""
+        self.last_flags += checked_flags("flags", flags)
+
+    def _add(
+        self, kind: Kind, name: str, sources: Words, links: Sequence[Artifact], recipe: Recipe
+    ) -> Artifact:
+        file = _FILE_NAMES[kind].format(file_name("an artifact", name))
+        if file in self.artifacts or file in (
+            COMPILE_COMMANDS_FILE,
+            FAILURE_LOG_FILE,
+            RECORDS_FILE,
+        ):
+            raise UsageError(f"each cell has a file {file} already; choose another name")
+        libraries, link_inputs = [], []
+        for library in map(self._library, items("links", links)):
+            libraries += [library, *library.libraries]
+            handed_on = (
+                i for i in library.link_inputs if library.kind == "static" or i.kind == "shared"
+            )
+            link_inputs += [library, *handed_on]
+        self.artifacts[file] = Artifact(
+            kind,
+            file,
+            per_cell(sources, lambda value: find_sources(strings("sources", value), self.folder)),
+            recipe,
+            _last_of_each(libraries),
+            _last_of_each(link_inputs),
+        )
+        return self.artifacts[file]
+
+    def _library(self, link: object) -> Artifact:
+        if not isinstance(link, Artifact) or self.artifacts.get(link.file) is not link:
+            raise UsageError(
+                f"links holds {link!r}; list what this project's static_library or shared_library "
+                'returned, and give a library of the system as link_flags=["-lm"]'
+            )
+        if link.kind == "executable":
+            raise UsageError(f"{link.file} is an executable; only a library can be linked")
+        return link
+
+
+def _last_of_each(libraries: list[Artifact]) -> tuple[Artifact, ...]:
+    return tuple(dict.fromkeys(libraries[::-1]))[::-1]
