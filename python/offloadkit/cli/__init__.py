@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 
 from offloadkit import _core
-from offloadkit.errors import UsageError
+from offloadkit.errors import UsageError, suggestion
 
 # name: (what it does, an example's arguments)
 COMMANDS = {
@@ -67,13 +67,20 @@ def _dispatch(words: list[str]) -> int:
         arguments = parser.parse_args(words)
     else:
         end = words.index("--") if "--" in words else len(words)
-        arguments = parser.parse_intermixed_args(words[:end])
+        arguments, unknown = parser.parse_known_intermixed_args(words[:end])
+        if unknown:
+            raise UsageError(
+                f"unknown option {unknown[0]}; put compiler flags after --, or see "
+                f"`offloadkit {name} --help`"
+            )
         arguments.compiler_flags = words[end + 1 :]
     status: int = module.run(arguments)
     return status
 
 
 def _answer_without_command(words: list[str]) -> int:
+    if words and not words[0].startswith("-"):
+        raise UsageError(f"unknown command {words[0]!r}; {suggestion(words[0], COMMANDS)}")
     parser = argparse.ArgumentParser(
         prog="offloadkit",
         description="Build, test and debug GPU offload code across vendors, modes and drivers.",

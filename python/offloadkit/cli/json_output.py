@@ -35,7 +35,9 @@ def json_output(destination: str | None) -> Iterator[Callable[[Mapping[str, obje
     def write(document: Mapping[str, object]) -> None:
         if destination is None:
             return
-        text = json.dumps({"schema": SCHEMA, **document}, indent=2) + "\n"
+        # Indenting takes ten times as long, so it is for people only.
+        indent = 2 if destination == "-" and stdout.isatty() else None
+        text = json.dumps({"schema": SCHEMA, **document}, indent=indent) + "\n"
         if destination == "-":
             stdout.write(text)
         else:

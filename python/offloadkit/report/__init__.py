@@ -1,0 +1,1 @@
+"""Shows builds to people: progress, warnings, failures, the table of cells and the timeline."""
