@@ -1,0 +1,3 @@
+#include "amplify.hpp"
+
+float amplify(float value) { return GAIN * value; }

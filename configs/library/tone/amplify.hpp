@@ -1,0 +1,5 @@
+#pragma once
+
+#include "curves.hpp"
+
+SYCL_EXTERNAL float amplify(float value);
