@@ -58,3 +58,8 @@ get_target_property(support_libraries LLVMSupport INTERFACE_LINK_LIBRARIES)
 list(FILTER support_libraries EXCLUDE REGEX "^ZLIB::|^zstd::|libz3")
 set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES
              ${support_libraries} "${ZLIB_ARCHIVE}" "${ZSTD_ARCHIVE}")
+
+# Streaming decompression calls zstd itself, through the header that belongs to the archive.
+cmake_path(GET ZSTD_ARCHIVE PARENT_PATH zstd_folder)
+find_path(ZSTD_HEADERS zstd.h HINTS "${zstd_folder}/../include" REQUIRED)
+include_directories(SYSTEM "${ZSTD_HEADERS}")
