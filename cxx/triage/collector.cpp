@@ -23,6 +23,17 @@ bool ends_in_crash(FailureKind kind) {
   return llvm::is_contained({Assertion, Signal, FatalError, Verifier, OutOfMemory}, kind);
 }
 
+/// The C library's name for the signal that a text mentions, or else the text.
+StringRef signal_in(StringRef text) {
+  for (StringRef name :
+       {"Segmentation fault", "Aborted", "Killed", "Bus error", "Illegal instruction"})
+    if (text.contains(name))
+      return name;
+  if (text.starts_with("signal 9 "))
+    return "Killed";
+  return text.split(" (core dumped)").first;
+}
+
 void fill(std::string &field, const std::string &value) {
   if (field.empty())
     field = value;
@@ -32,6 +43,9 @@ void fill(std::string &field, const std::string &value) {
 
 void FailureSet::add(Failure failure, StringRef identity) {
   failure.symbol = source_name(failure.raw_symbol);
+  if (StringRef pass = failure.pass;
+      failure.stage.empty() && (pass.contains("AMDGPU") || pass.contains("NVPTX")))
+    failure.stage = "device-codegen";
   failure.signature = signature_of(failure, identity);
   Failure *known = nullptr;
   if (auto found = positions.find(failure.signature); found != positions.end())
@@ -68,7 +82,7 @@ Collector::Open &Collector::start(Sighting line) {
   if (open.size() == most_open)
     close_oldest();
   explained = true;
-  unexplained_job.reset();
+  unexplained.reset();
   following = 0;
   return open.emplace_back(Open{std::move(line), now});
 }
@@ -103,6 +117,11 @@ void Collector::error(Sighting line) {
   }
   FailureKind kind = start(std::move(line)).failure.kind;
   following = llvm::is_contained({Other, Runtime, UnsupportedFeature, SourceError}, kind) ? 3 : 0;
+}
+
+void Collector::hint(Sighting line) {
+  if (!unexplained || unexplained->failure.kind == Other)
+    unexplained = std::move(line);
 }
 
 void Collector::dump(Sighting line, bool is_banner) {
@@ -143,8 +162,8 @@ void Collector::detail(const Sighting &line) {
 }
 
 void Collector::death(Sighting line) {
-  StringRef cause = StringRef(line.failure.message).split(" (core dumped)").first;
-  // Only the kernel's out-of-memory killer sends SIGKILL to one program of a build.
+  StringRef cause = signal_in(line.failure.message);
+  // When one program of a build gets SIGKILL, it is nearly always from the out-of-memory killer.
   bool killed = cause == "Killed";
   auto dying = llvm::find_if(llvm::reverse(open), [&](const Open &entry) {
     return !killed && !entry.dead && (!entry.blamed || entry.seen + 2 >= now) &&
@@ -164,9 +183,11 @@ void Collector::blame(Sighting line) {
   const Open *later = nullptr;
   for (Open &entry : llvm::reverse(open)) {
     const Failure &failure = entry.failure;
-    // The new driver's wrapper blames the clang that it ran, which has blamed another already.
-    understood |=
-        tool.empty() || failure.tool == tool || (tool == "clang" && now - entry.seen <= 2);
+    // A driver may blame the program that ran the one that failed, such as a wrapper's clang.
+    understood |= tool.empty() || failure.tool == tool ||
+                  now - entry.seen <= (tool == "clang" ? 2
+                                       : entry.blamed  ? 0
+                                                       : 1);
     if (entry.blamed || (!tool.empty() && !failure.tool.empty() && failure.tool != tool)) {
       if (entry.blamed && failure.tool == tool)
         entry.seen = now;
@@ -188,17 +209,25 @@ void Collector::blame(Sighting line) {
 
 void Collector::job(Sighting line) {
   end_job();
-  unexplained_job = std::move(line);
+  unexplained = std::move(line);
 }
 
 void Collector::verdict(Sighting line) {
-  if (!explained && !unexplained_job)
+  if (unexplained) {
+    // A job's output ends with what went wrong, and starts with its command.
+    auto &lines = unexplained->failure.lines;
+    lines.resize(std::min(lines.size(), most_lines / 2));
+    for (const std::string &last : line.failure.lines)
+      if (!llvm::is_contained(lines, last))
+        lines.push_back(last);
+  } else if (!explained) {
     start(std::move(line)).blamed = true;
+  }
 }
 
 void Collector::unknown(StringRef line) {
-  if (unexplained_job) {
-    auto &lines = unexplained_job->failure.lines;
+  if (unexplained) {
+    auto &lines = unexplained->failure.lines;
     if (lines.size() < most_lines)
       lines.push_back(line.str());
   }
@@ -228,8 +257,8 @@ void Collector::close_oldest() {
 }
 
 void Collector::end_job() {
-  if (unexplained_job)
-    start(std::move(*unexplained_job));
+  if (unexplained)
+    start(std::move(*unexplained));
   while (!open.empty())
     close_oldest();
 }

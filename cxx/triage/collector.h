@@ -11,6 +11,7 @@
 
 #include <array>
 #include <deque>
+#include <optional>
 
 namespace offloadkit {
 
@@ -40,6 +41,7 @@ class Collector {
 public:
   /// Each of these takes a line of the role of that name.
   void error(Sighting line);
+  void hint(Sighting line);
   void dump(Sighting line, bool is_banner);
   void detail(const Sighting &line);
   void death(Sighting line);
@@ -67,7 +69,7 @@ private:
   void end_job();
 
   std::deque<Open> open;
-  std::optional<Sighting> unexplained_job;
+  std::optional<Sighting> unexplained; ///< A job or a hint that no error has followed yet.
   std::size_t now = 0, following = 0;
   bool explained = false;
 };

@@ -35,7 +35,6 @@ bool consume_prefix(StringRef &line) {
   static constexpr StringLiteral prefixes[] = {
       "\xEF\xBB\xBF", // a byte order mark
       "# |",
-      "# ",
       "##[error]",
       "::error::", // lit, GitHub Actions
       "#9 9.9 ",
@@ -56,6 +55,8 @@ bool consume_prefix(StringRef &line) {
     line.consume_front("| ");
     return true;
   }
+  if (line.starts_with("# error: command "))
+    return line.consume_front("# ");
   if (line.starts_with("[") && line.take_front(64).contains(']')) {
     line = line.split(']').second;
     return true;
@@ -210,6 +211,10 @@ std::string bare(StringRef line) {
   if (whole.drop_back(text.size()).ends_with("`"))
     text = text.rtrim('`');
   return text.str();
+}
+
+bool is_heading(StringRef line) {
+  return line.starts_with("#") && line.ltrim('#').starts_with(" ");
 }
 
 bool is_quoted_source(StringRef line) { return has_form(line, "9 | "); }

@@ -31,6 +31,9 @@ std::string without_colours(llvm::StringRef line);
 /// tools, test runners and Markdown put around it.
 std::string bare(llvm::StringRef line);
 
+/// Whether a bare line is a comment, or a title of Markdown. Titles often paraphrase an error.
+bool is_heading(llvm::StringRef line);
+
 /// Whether a bare line is source code that a compiler quotes, as in "12 | int x;".
 bool is_quoted_source(llvm::StringRef line);
 

@@ -111,7 +111,7 @@ StringRef pass_name(StringRef pass) {
   return pass.contains(' ') ? pass : pass.take_front(pass.find_first_of("<("));
 }
 
-StringRef unquoted_symbol(StringRef symbol) { return symbol.trim("@\"'` "); }
+StringRef unquoted_symbol(StringRef symbol) { return symbol.trim("@\"'`, "); }
 
 std::string source_name(StringRef symbol) {
   symbol = unquoted_symbol(symbol);

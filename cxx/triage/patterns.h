@@ -13,6 +13,7 @@ namespace offloadkit {
 
 enum class LineRole {
   Error,   ///< Starts a failure.
+  Hint,    ///< Is a failure only if no error follows that says more.
   Warning, ///< The build goes on, but its result is unsound.
   Banner,  ///< Opens LLVM's crash report.
   Dump,    ///< An entry of that report. Without an error before it, the program crashed.

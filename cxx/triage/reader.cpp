@@ -69,8 +69,8 @@ StringRef function_in(StringRef ir) {
 
 /// Whether a line tells how a build proceeds, which is no reason for a failure after it.
 bool is_progress(StringRef line) {
-  static constexpr llvm::StringLiteral starts[] = {"Building ", "Linking ", "Built ", "make",
-                                                   "$ ",        "cd ",      "...",    "&& "};
+  static constexpr llvm::StringLiteral starts[] = {
+      "Building ", "Linking ", "Built ", "Generating ", "make", "$ ", "cd ", "...", "&& "};
   return line.contains(" -o ") ||
          llvm::any_of(starts, [&](StringRef start) { return line.starts_with(start); });
 }
@@ -132,7 +132,7 @@ void LogReader::read_line(StringRef line) {
   attention -= attention > 0;
 
   std::string text = bare(line);
-  if (text.empty())
+  if (text.empty() || is_heading(text))
     return;
   if (is_quoted_source(text))
     return collector.unknown(cut(text, longest_shown));
@@ -165,6 +165,8 @@ void LogReader::read_message(StringRef text) {
   take_fields(fields, pattern->tool, line);
   if (pattern->role == LineRole::Error && pattern->kind != Assertion && !fields.message.empty())
     refine(line);
+  if (pattern->kind == Assertion && !fields.message.empty())
+    line.failure.message = "Assertion `" + StringRef(line.identity).trim("`'").str() + "' failed";
   explain_from_history(line, pattern->role);
   if (pattern->role != LineRole::Detail) {
     attention = lines_of_attention;
@@ -176,6 +178,8 @@ void LogReader::read_message(StringRef text) {
   switch (pattern->role) {
   case LineRole::Error:
     return collector.error(std::move(line));
+  case LineRole::Hint:
+    return collector.hint(std::move(line));
   case LineRole::Warning:
     return unsound.add(std::move(line.failure), line.identity);
   case LineRole::Banner:
@@ -228,8 +232,15 @@ void LogReader::explain_from_history(Sighting &sighting, LineRole role) const {
     show(earlier);
     if (role == LineRole::Blame)
       sighting.identity = failure.tool;
-    if (!earlier.empty() && !is_progress(earlier[0]))
+    if (failure.kind == Other && !earlier.empty() && !is_progress(earlier[0]))
       explain(earlier[0]);
+  } else if (StringRef(failure.message).starts_with("UNREACHABLE executed")) {
+    // llvm_unreachable prints its reason on the line before.
+    auto earlier = recall(1);
+    if (!earlier.empty() && !is_progress(earlier[0])) {
+      show(earlier);
+      explain("Unreachable code: " + earlier[0]);
+    }
   } else if (role == LineRole::Error && failure.kind == Verifier) {
     // The verifier prints its complaint, then the values, and only then does the tool give up.
     auto earlier = recall(history.size());

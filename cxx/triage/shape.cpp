@@ -89,6 +89,11 @@ bool is_program(StringRef text) {
 bool is_prose(StringRef text) {
   if (text.ends_with("`") || text.ends_with("\"") || text.ends_with("'"))
     return true;
+  for (StringRef word : {" the ", "The ", " I ", " when ", " is ", " we ", " this ", " like "})
+    if (text.take_back(200).contains(word))
+      return true;
+  if (StringRef quoted = text.rsplit('`').second; !quoted.empty() && !quoted.contains('\''))
+    return true;
   auto [before, last] = text.rtrim().rsplit(' ');
   StringRef second_last = before.substr(before.rfind(' ') + 1);
   auto is_plain = [](StringRef word) { return !word.empty() && llvm::all_of(word, llvm::isAlpha); };

@@ -82,14 +82,13 @@ std::string signature_of(const Failure &failure, StringRef identity) {
     key = failure.tool;
     break;
   case FailureKind::SourceError:
+  case FailureKind::Other:
     key = stable(identity, true) + file;
     break;
   case FailureKind::Runtime:
     key = stable(identity, true) + failure.symbol + failure.frame + file;
     break;
-  case FailureKind::Other:
-    key = stable(identity, true);
-    break;
+
   default:
     key = stable(identity, false);
   }

@@ -71,7 +71,7 @@ def _show(result: Triage) -> None:
         repeats = f" ({failure.count} times)" if failure.count > 1 else ""
         print(headline + repeats, *details, "", sep="\n")
     for warning in result.warnings[:MOST_SHOWN]:
-        print(f"warning: nothing defines {warning.symbol}; a kernel that calls it cannot run")
+        print(f"a kernel cannot run: {warning.kind}: {warning.symbol or warning.message}")
     total = len(result.failures)
     summary = f"{total} distinct failure{'' if total == 1 else 's'}" if total else "no failures"
     if total > MOST_SHOWN:

@@ -92,7 +92,10 @@ def diagnose(record: _core.Record) -> Failure:
 
 
 def kernel_warnings(record: _core.Record) -> tuple[Failure, ...]:
-    """The warnings of a successful command which mean that a kernel cannot run."""
+    """The warnings of a successful command which mean that a kernel cannot run.
+
+    Each is an `undefined-symbol` or a `missing-image`.
+    """
     return triage([[_output(record)]]).warnings
 
 
