@@ -124,7 +124,7 @@ void Collector::hint(Sighting line) {
     unexplained = std::move(line);
 }
 
-void Collector::dump(Sighting line, bool is_banner) {
+void Collector::dump(Sighting line, bool opens) {
   auto fits = [&](const Open &entry) {
     const std::string &tool = line.failure.tool;
     return ends_in_crash(entry.failure.kind) && !entry.dead && !entry.blamed &&
@@ -132,21 +132,21 @@ void Collector::dump(Sighting line, bool is_banner) {
            (tool.empty() || entry.failure.tool.empty() || entry.failure.tool == tool);
   };
   Open *owner = nullptr;
-  bool opens = is_banner || line.failure.lines.back() == "Stack dump:";
+
   for (Open &entry : open) {
     // Reports open in the order of their errors. Later entries go on with the latest report.
-    bool taken = entry.has_dump || (is_banner && entry.has_banner);
-    if (fits(entry) &&
-        (opens ? !taken && !owner : !owner || entry.seen >= owner->seen || !owner->has_dump))
+
+    if (fits(entry) && (opens ? !entry.has_dump && !owner : !owner || entry.seen >= owner->seen))
       owner = &entry;
   }
   if (!owner && opens && !open.empty() && open.back().echoed && fits(open.back())) {
     open.back().echoed = false; // It was no echo, but the same error in another job.
-    owner = &start(Sighting(open.back()));
+    owner = &start(
+        {{.kind = FatalError, .message = open.back().failure.message}, open.back().identity});
   }
   if (!owner)
     owner = &start({{.kind = Signal, .message = "Crashed"}});
-  (is_banner ? owner->has_banner : owner->has_dump) = true;
+  owner->has_dump |= !opens;
   if (opens)
     line.failure.lines.clear();
   merge(*owner, line.failure);
@@ -166,9 +166,16 @@ void Collector::death(Sighting line) {
   // When one program of a build gets SIGKILL, it is nearly always from the out-of-memory killer.
   bool killed = cause == "Killed";
   auto dying = llvm::find_if(llvm::reverse(open), [&](const Open &entry) {
-    return !killed && !entry.dead && (!entry.blamed || entry.seen + 2 >= now) &&
-           (ends_in_crash(entry.failure.kind) || now - entry.seen <= dump_distance / 4) &&
-           entry.failure.kind != SourceError;
+    FailureKind kind = entry.failure.kind;
+    if (killed || entry.dead)
+      return false;
+    // These abort themselves. With interleaved jobs, another job's driver may have spoken first.
+    if (cause == "Aborted" && ends_in_crash(kind))
+      return true;
+    bool near = now - entry.seen <= dump_distance / 4;
+    return !entry.blamed &&
+           (entry.has_dump || kind == Signal ||
+            (near && llvm::is_contained({Runtime, MissingImage, UnsupportedFeature, Other}, kind)));
   });
   Open *entry = dying == open.rend() ? &start({{.kind = killed ? OutOfMemory : Signal}}) : &*dying;
   if (entry->identity.empty())
@@ -201,7 +208,7 @@ void Collector::blame(Sighting line) {
       understood = true;
       later = &entry;
     }
-    entry.blamed = true;
+    entry.blamed = !crashed_earlier || entry.dead;
   }
   if (!understood)
     start(std::move(line)).blamed = true;

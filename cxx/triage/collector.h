@@ -42,7 +42,7 @@ public:
   /// Each of these takes a line of the role of that name.
   void error(Sighting line);
   void hint(Sighting line);
-  void dump(Sighting line, bool is_banner);
+  void dump(Sighting line, bool opens);
   void detail(const Sighting &line);
   void death(Sighting line);
   void blame(Sighting line);
@@ -61,7 +61,7 @@ public:
 private:
   struct Open : Sighting {
     std::size_t seen = 0; ///< The number of its latest line.
-    bool has_banner = false, has_dump = false, echoed = false, dead = false, blamed = false;
+    bool has_dump = false, echoed = false, dead = false, blamed = false;
   };
   Open &start(Sighting line);
   void merge(Open &entry, const Failure &line);

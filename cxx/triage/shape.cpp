@@ -80,7 +80,7 @@ bool is_location(StringRef text) {
 
 bool is_program(StringRef text) {
   if (text.starts_with("/") || text.substr(1).starts_with(":\\"))
-    return !text.contains(": ") && !is_location(text);
+    return !text.contains(": ") && !text.contains("/ ") && !is_location(text);
   return !text.empty() && (llvm::isLower(text[0]) || text[0] == '.') &&
          llvm::all_of(text,
                       [](char c) { return llvm::isAlnum(c) || StringRef("+-_./\\").contains(c); });
