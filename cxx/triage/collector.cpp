@@ -5,6 +5,7 @@
 #include "triage/signature.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
 
 namespace offloadkit {
@@ -46,6 +47,10 @@ void FailureSet::add(Failure failure, StringRef identity) {
   if (StringRef pass = failure.pass;
       failure.stage.empty() && (pass.contains("AMDGPU") || pass.contains("NVPTX")))
     failure.stage = "device-codegen";
+  // Without symbols for the pass itself, a backtrace names only what runs every pass.
+  for (StringRef runner : {"PassManager", "PassModel", "PassAdaptor", "FunctionPass::run"})
+    if (StringRef(failure.frame).contains(runner))
+      failure.frame.clear();
   failure.signature = signature_of(failure, identity);
   Failure *known = nullptr;
   if (auto found = positions.find(failure.signature); found != positions.end())
@@ -163,6 +168,10 @@ void Collector::detail(const Sighting &line) {
 
 void Collector::death(Sighting line) {
   StringRef cause = signal_in(line.failure.message);
+  // After a plain error "llvm-foreach:" names no signal, and unrelated text may have been joined to
+  // it.
+  if (line.failure.tool.empty() && (cause.empty() || cause.size() > 40 || !llvm::isUpper(cause[0])))
+    return;
   // When one program of a build gets SIGKILL, it is nearly always from the out-of-memory killer.
   bool killed = cause == "Killed";
   auto dying = llvm::find_if(llvm::reverse(open), [&](const Open &entry) {

@@ -73,8 +73,8 @@ bool starts_unmistakably(StringRef text) {
   return starts_with_any(text, starts);
 }
 
-/// Whether a message starts at this word. `follows` says that the line already holds another.
-bool starts_at_word(StringRef text, bool follows) {
+/// Whether a message starts at this word. `follows` says that `before` already holds another.
+bool starts_at_word(StringRef text, StringRef before, bool follows) {
   static constexpr StringLiteral starts[] = {"fatal error: error in backend",
                                              "error: in kernel '",
                                              "error: backend compiler",
@@ -91,17 +91,25 @@ bool starts_at_word(StringRef text, bool follows) {
                                              "ninja: build stopped",
                                              "In function: ",
                                              "fatbinary fatal",
-                                             "Error: Cannot get HW"};
+                                             "Error: Cannot get HW",
+                                             "READ of size ",
+                                             "WRITE of size ",
+                                             "JIT session error: ",
+                                             "Failed to build: ",
+                                             "InvalidFunctionCall: "};
   static constexpr StringLiteral forms[] = {
-      "9. Running pass ", "9. Program arguments: ", "#9 0x", "!9 = ", "make[9]: ", "==9==ERROR: "};
+      "9. Running pass ", "9. Program arguments: ", "#9 0x", "#0 ", "!9 = ", "make[9]: ",
+      "==9==ERROR: "};
   if (starts_with_any(text, starts) ||
       llvm::any_of(forms, [&](StringRef form) { return has_form(text, form); }))
     return true;
   auto [word, rest] = text.split(' ');
   if (!word.consume_back(":"))
     return false;
+  // After a colon a diagnostic goes on, as in "opt: a.ll: error: ...".
   if (rest.starts_with("error: ") || rest.starts_with("fatal error: "))
-    return is_program(word) || (follows && is_location(word));
+    return (!before.ends_with(": ") || before.ends_with("llvm-foreach: ")) &&
+           (is_program(word) || (follows && is_location(word)));
   // An assertion: "program: file:line: function: Assertion".
   StringRef next = rest.split(' ').first;
   return is_program(word) && !word.ends_with("error") && next.consume_back(":") &&
@@ -111,7 +119,7 @@ bool starts_at_word(StringRef text, bool follows) {
 /// The positions at which messages start, beyond the first byte.
 llvm::SmallVector<std::size_t, 4> message_starts(StringRef line) {
   llvm::SmallVector<std::size_t, 4> starts;
-  bool follows = line.take_front(512).contains("error: ");
+  std::size_t first_error = std::string_view(line).find("error: ");
   for (std::size_t at = 1; at < line.size(); ++at) {
     StringRef rest = line.drop_front(at), before = line.take_front(at);
     if (before.back() != ' ') {
@@ -120,13 +128,8 @@ llvm::SmallVector<std::size_t, 4> message_starts(StringRef line) {
         starts.push_back(at);
       continue;
     }
-    // After a colon one message goes on, as in "clang: error: ..." and "ld: error: a.c:1: ...".
-    bool goes_on =
-        before.ends_with(": ") && !before.ends_with("dump: ") && !before.ends_with("foreach: ");
     if (starts_unmistakably(rest) ||
-        (!goes_on && !before.ends_with("fatal ") &&
-         starts_at_word(rest, !starts.empty() ||
-                                  (follows && before.take_front(512).contains("error: ")))))
+        starts_at_word(rest, before, !starts.empty() || first_error < at))
       starts.push_back(at);
   }
   return starts;
@@ -214,7 +217,7 @@ std::string bare(StringRef line) {
 }
 
 bool is_heading(StringRef line) {
-  return line.starts_with("#") && line.ltrim('#').starts_with(" ");
+  return line.starts_with("// ") || (line.starts_with("#") && line.ltrim('#').starts_with(" "));
 }
 
 bool is_quoted_source(StringRef line) { return has_form(line, "9 | "); }

@@ -128,10 +128,9 @@ std::string source_name(StringRef symbol) {
 
 std::string frame_name(StringRef frame) {
   static constexpr StringLiteral machinery[] = {
-      "llvm::sys::",      "SignalHandler",    "CrashRecovery", "report_fatal_error",
-      "llvm_unreachable", "LLVMErrorHandler", "PassManager",   "PassModel",
-      "PassAdaptor",      "_nl_load_domain",  "pthread_kill",  "llvm::cast",
-      "llvm::isa",        "llvm::dyn_cast",   "llvm::CastInfo"};
+      "llvm::sys::",      "SignalHandler",    "CrashRecovery",   "report_fatal_error",
+      "llvm_unreachable", "LLVMErrorHandler", "_nl_load_domain", "pthread_kill",
+      "llvm::cast",       "llvm::isa",        "llvm::dyn_cast",  "llvm::CastInfo"};
   static constexpr StringLiteral c_library[] = {"raise",     "gsignal", "abort", "killpg",
                                                 "_sigtramp", "main",    "_start"};
   frame.consume_front("in ");

@@ -154,6 +154,8 @@ constexpr LinePattern lines[] = {
     {Detail, "{word}({frame}+0x{word})"},
 };
 
+static_assert(std::size(lines) <= most_line_patterns);
+
 constexpr MessagePattern messages[] = {
     {{}, "{location}: {message}"},
     {{}, "in function {symbol} {}): {message}"},

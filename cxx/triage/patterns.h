@@ -39,6 +39,8 @@ struct MessagePattern {
   llvm::StringLiteral tool = ""; ///< Unless the line names one.
 };
 
+constexpr std::size_t most_line_patterns = 256;
+
 llvm::ArrayRef<LinePattern> line_patterns();
 llvm::ArrayRef<MessagePattern> message_patterns();
 

@@ -82,9 +82,11 @@ LogReader::LogReader() : anchors(1 << hash_bits), has_anchors(1 << hash_bits) {
     message_shapes.emplace_back(pattern.shape);
   for (const LinePattern &pattern : line_patterns()) {
     StringRef anchor = line_shapes.emplace_back(pattern.shape).anchor();
-    for (std::size_t offset = 0; offset < stride && anchor.size() >= gram + stride - 1; ++offset) {
+    std::size_t row = line_shapes.size() - 1;
+    unanchored.set(row, anchor.size() < gram + stride - 1);
+    for (std::size_t offset = 0; offset < stride && !unanchored[row]; ++offset) {
       std::size_t hash = hash_at(anchor.data() + offset);
-      anchors[hash].push_back({anchor, offset});
+      anchors[hash].push_back({anchor, offset, row});
       has_anchors[hash] = true;
     }
   }
@@ -111,15 +113,16 @@ void LogReader::finish_failed(StringRef tool, StringRef death, int exit_code) {
   finish();
 }
 
-bool LogReader::has_anchor(StringRef line) const {
+LogReader::Rows LogReader::anchored_in(StringRef line) const {
+  Rows rows;
   for (std::size_t at = 0; at + gram <= line.size(); at += stride) {
     std::size_t hash = hash_at(line.data() + at);
     if (has_anchors[hash]) [[unlikely]]
-      for (const auto &[text, offset] : anchors[hash])
+      for (const auto &[text, offset, row] : anchors[hash])
         if (at >= offset && line.substr(at - offset).starts_with(text))
-          return true;
+          rows.set(row);
   }
-  return false;
+  return rows;
 }
 
 void LogReader::read_line(StringRef line) {
@@ -127,7 +130,7 @@ void LogReader::read_line(StringRef line) {
   std::string plain;
   if (line.contains('\x1b'))
     line = plain = without_colours(line);
-  if (attention == 0 && !has_anchor(line))
+  if (attention == 0 && anchored_in(line).none())
     return remember(line);
   attention -= attention > 0;
 
@@ -144,9 +147,10 @@ void LogReader::read_line(StringRef line) {
 }
 
 std::pair<const LinePattern *, Fields> LogReader::match(StringRef text) const {
-  for (auto [shape, pattern] : llvm::zip(line_shapes, line_patterns()))
-    if (auto fields = shape.match(text))
-      return {&pattern, std::move(*fields)};
+  Rows rows = anchored_in(text) | unanchored;
+  for (std::size_t row = 0; row < line_shapes.size(); ++row)
+    if (auto fields = rows[row] ? line_shapes[row].match(text) : std::nullopt)
+      return {&line_patterns()[row], std::move(*fields)};
   return {};
 }
 
@@ -167,6 +171,10 @@ void LogReader::read_message(StringRef text) {
     refine(line);
   if (pattern->kind == Assertion && !fields.message.empty())
     line.failure.message = "Assertion `" + StringRef(line.identity).trim("`'").str() + "' failed";
+  // Of a crash report, only the lines that name something are worth showing.
+  if (text.starts_with("Stack dump") ||
+      (pattern->shape.contains("{frame}") && line.failure.frame.empty()))
+    line.failure.lines.clear();
   explain_from_history(line, pattern->role);
   if (pattern->role != LineRole::Detail) {
     attention = lines_of_attention;
@@ -186,8 +194,7 @@ void LogReader::read_message(StringRef text) {
   case LineRole::Dump:
     return collector.dump(std::move(line), pattern->role == LineRole::Banner);
   case LineRole::Detail:
-    if (!fields.frame.empty() && line.failure.frame.empty())
-      line.failure.lines.clear();
+
     return collector.detail(line);
   case LineRole::Death:
     return collector.death(std::move(line));

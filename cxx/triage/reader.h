@@ -6,6 +6,8 @@
 #include "triage/patterns.h"
 #include "triage/shape.h"
 
+#include <bitset>
+
 namespace offloadkit {
 
 class LogReader {
@@ -26,11 +28,14 @@ public:
   [[nodiscard]] const FailureSet &warnings() const { return unsound; }
 
 private:
+  using Rows = std::bitset<most_line_patterns>;
+
   void read_line(llvm::StringRef line);
   void read_message(llvm::StringRef text);
   void refine(Sighting &sighting) const;
   void explain_from_history(Sighting &sighting, LineRole role) const;
-  [[nodiscard]] bool has_anchor(llvm::StringRef line) const;
+  /// The line patterns whose anchors `line` holds.
+  [[nodiscard]] Rows anchored_in(llvm::StringRef line) const;
   [[nodiscard]] std::pair<const LinePattern *, Fields> match(llvm::StringRef text) const;
   void remember(llvm::StringRef line);
   /// Earlier lines that no pattern knew, bare, the latest first.
@@ -38,9 +43,10 @@ private:
 
   struct Anchor {
     llvm::StringRef text;
-    std::size_t offset;
+    std::size_t offset, row;
   };
   std::vector<Shape> line_shapes, message_shapes;
+  Rows unanchored;
   std::vector<std::vector<Anchor>> anchors; ///< By the hash of the four bytes at `offset`.
   std::vector<char> has_anchors;            ///< The same, small enough for the fastest cache.
 

@@ -19,6 +19,9 @@ TEST(Signature, IsTheSameForOneFault) {
        "ptxas b.img, line 70; fatal : Parsing error near '.'"},
       {"lld: error: cannot open /tmp/a-1f2e3d.o: gone",
        "ld.lld: error: cannot open /scratch/b-99aa00.o: gone"},
+      {"1. Running pass 'A' on module 'm'.",
+       "1. Running pass 'A' on module 'n'.\n#5 0x01 llvm::legacy::PassManagerImpl::run()\n#6 0x02 "
+       "emit()"},
       {"/a/k.cpp:3:4: error: no member named 'x'", "../k.cpp:30:1: error: no member named 'x'"},
       {"k.cpp:3:4: error: no member named 'x'",
        "k.cpp:3:4: error: no member named \xE2\x80\x98x\xE2\x80\x99"},
