@@ -77,7 +77,7 @@ bool is_progress(StringRef line) {
 
 } // namespace
 
-LogReader::LogReader() : anchors(1 << hash_bits), has_anchors(1 << hash_bits) {
+LogReader::LogReader() : has_anchors(1 << hash_bits) {
   for (const MessagePattern &pattern : message_patterns())
     message_shapes.emplace_back(pattern.shape);
   for (const LinePattern &pattern : line_patterns()) {
@@ -118,7 +118,7 @@ LogReader::Rows LogReader::anchored_in(StringRef line) const {
   for (std::size_t at = 0; at + gram <= line.size(); at += stride) {
     std::size_t hash = hash_at(line.data() + at);
     if (has_anchors[hash]) [[unlikely]]
-      for (const auto &[text, offset, row] : anchors[hash])
+      for (const auto &[text, offset, row] : anchors.at(hash))
         if (at >= offset && line.substr(at - offset).starts_with(text))
           rows.set(row);
   }

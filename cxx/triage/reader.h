@@ -6,6 +6,8 @@
 #include "triage/patterns.h"
 #include "triage/shape.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <bitset>
 
 namespace offloadkit {
@@ -47,8 +49,9 @@ private:
   };
   std::vector<Shape> line_shapes, message_shapes;
   Rows unanchored;
-  std::vector<std::vector<Anchor>> anchors; ///< By the hash of the four bytes at `offset`.
-  std::vector<char> has_anchors;            ///< The same, small enough for the fastest cache.
+  llvm::DenseMap<std::size_t, std::vector<Anchor>>
+      anchors;                   ///< By the hash of the four bytes at `offset`.
+  std::vector<char> has_anchors; ///< Its keys, small enough for the fastest cache.
 
   LineSplitter splitter;
   Collector collector;
