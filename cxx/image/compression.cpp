@@ -14,7 +14,7 @@ namespace {
 
 /// An LZ4 block, which LLVM cannot read: runs of literals, each but the last followed by a copy of
 /// earlier output.
-Expected<std::string> decompress_lz4(StringRef packed, uint64_t size) {
+Expected<SmallString<0>> decompress_lz4(StringRef packed, uint64_t size) {
   DataExtractor data(packed, /*IsLittleEndian=*/true, 8);
   DataExtractor::Cursor at(0);
   auto length = [&](uint64_t total) {
@@ -25,7 +25,7 @@ Expected<std::string> decompress_lz4(StringRef packed, uint64_t size) {
     }
     return total;
   };
-  std::string bytes;
+  SmallString<0> bytes;
   while (at && bytes.size() < size) {
     uint8_t token = data.getU8(at);
     bytes += data.getBytes(at, length(token >> 4));
@@ -43,21 +43,23 @@ Expected<std::string> decompress_lz4(StringRef packed, uint64_t size) {
   return bytes;
 }
 
-Expected<std::string> decompress_with_llvm(Compression method, StringRef packed, size_t size) {
-  std::string bytes(size, '\0');
+Expected<SmallString<0>> decompress_with_llvm(Compression method, StringRef packed, size_t size) {
+  // Left untouched, the memory costs nothing when a damaged header overstates the size.
+  SmallString<0> bytes;
+  bytes.resize_for_overwrite(size);
   auto *output = reinterpret_cast<uint8_t *>(bytes.data());
   if (Error error =
           method == Compression::Zlib
               ? compression::zlib::decompress(arrayRefFromStringRef(packed), output, size)
               : compression::zstd::decompress(arrayRefFromStringRef(packed), output, size))
     return damaged("cannot decompress: " + toString(std::move(error)));
-  bytes.resize(size);
+  bytes.truncate(size);
   return bytes;
 }
 
 } // namespace
 
-Expected<std::string> decompress(Compression method, StringRef packed, uint64_t size) {
+Expected<SmallString<0>> decompress(Compression method, StringRef packed, uint64_t size) {
   if (size > max_decompressed_size)
     return damaged("an image of " + Twine(size) + " bytes is past the limit of " +
                    Twine(max_decompressed_size >> 30) + " GiB for decompression");
@@ -74,7 +76,7 @@ std::optional<uint64_t> frame_size(StringRef bytes) {
   return ZSTD_isError(size) ? std::nullopt : std::optional(size);
 }
 
-Expected<std::string> decompress_frame(StringRef frame) {
+Expected<SmallString<0>> decompress_frame(StringRef frame) {
   uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
     return damaged("a zstd frame does not state its size");

@@ -106,6 +106,9 @@ private:
       return read(read_ptx, text, text, {label, "ptx", Codegen::Jit});
     if (label.target.empty())
       return damaged("not an object, archive, library, program or device image");
+    // No format starts with a run of one byte, but an overwritten image does.
+    if (all_equal(bytes.take_front(4)))
+      return damaged("an image for " + label.target + " is empty or has been overwritten");
     return too_new("unknown format");
   }
 

@@ -56,7 +56,9 @@ Expected<std::unique_ptr<Module>> load_text(StringRef bytes, LLVMContext &contex
   bytes.consume_front("\xef\xbb\xbf");
   // LLVM would take these for blanks, and so a file of zeros for an empty module.
   if (bytes.contains('\0'))
-    return damaged("neither LLVM bitcode nor IR as UTF-8 text");
+    return damaged(
+        "neither LLVM bitcode nor IR as UTF-8 text; `offloadkit inspect --extract` takes "
+        "the bitcode out of an object");
   std::string text = bytes.str();
   std::string name = ("!" + annotations).str();
   for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at))

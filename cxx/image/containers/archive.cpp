@@ -15,6 +15,10 @@ Error visit_member(const object::Archive::Child &child, Label label, VisitPart v
   auto bytes = child.getBuffer();
   if (!bytes)
     return createFileError(*name, bytes.takeError());
+  // LLVM notices a member that runs past the end only on the way to the next one.
+  const object::Archive &archive = *child.getParent();
+  if (!archive.isThin() && child.getDataOffset() + bytes->size() > archive.getData().size())
+    return damaged("the archive is cut short in " + *name);
   // ocloc names each binary after its pointer size and device. Its other members are padding and
   // the SPIR-V that a lone zebin would carry inside.
   if (name->starts_with("64.")) {
@@ -22,9 +26,8 @@ Error visit_member(const object::Archive::Child &child, Label label, VisitPart v
     label.arch = name->drop_front(3);
     return visit(*bytes, label);
   }
-  bool is_object = name->ends_with(".o") || (identify_magic(*bytes) != file_magic::unknown &&
-                                             identify_magic(*bytes) != file_magic::spirv_object);
-  if (!is_object)
+  if (*name == "generic_ir" ||
+      (identify_magic(*bytes) == file_magic::unknown && !name->ends_with(".o")))
     return Error::success();
   label.member = *name;
   if (Error error = visit(*bytes, label))

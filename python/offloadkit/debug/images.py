@@ -40,8 +40,8 @@ class Kernel:
 class Image:
     """What cannot be told is None. `size` and `digest` are those of the decompressed bytes.
 
-    `member` is the object in a static library. `not_checked` says why an image that is too new could
-    not be read; its kernels are then unknown.
+    `member` is the object in a static library. `not_checked` says why an image that is too new
+    could not be read; its kernels are then unknown.
     """
 
     target: str | None

@@ -11,7 +11,7 @@ from offloadkit.toolchains.targets import BACKENDS, Target
 
 @dataclass(frozen=True)
 class Request:
-    """What a binary was built for. `codegen` is "aot", "jit", or None for what each target implies."""
+    """What a binary was built for. `codegen` is "aot", "jit", or None for the targets' own."""
 
     binary: Path
     targets: tuple[Target, ...]
