@@ -8,6 +8,7 @@ from pathlib import Path
 from offloadkit.cli.json_output import add_json_option, json_output
 from offloadkit.debug.image_comparison import Difference, compare
 from offloadkit.debug.images import RESOURCES, Image, extract, inspect
+from offloadkit.report.style import count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,15 +39,15 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.extract:
             files = extract(arguments.binary, arguments.extract)
             document["extracted"] = [str(file.absolute()) for file in files]
-            print(f"Wrote {_count(len(files), 'image')} into {arguments.extract}")
+            print(f"Wrote {count(len(files), 'image')} into {arguments.extract}")
         write_json(document)
     return 1 if differences else 0
 
 
 def _print_images(images: Sequence[Image], binary: Path) -> None:
-    print(f"{binary}: {_count(len(images), 'device image')}")
+    print(f"{binary}: {count(len(images), 'device image')}")
     for index, image in enumerate(images):
-        contents = _count(len(image.kernels), "kernel")
+        contents = count(len(image.kernels), "kernel")
         if image.not_checked:
             contents = f"not checked: {image.not_checked}"
         place = f" in {image.member}" if image.member else ""
@@ -65,7 +66,7 @@ def _print_images(images: Sequence[Image], binary: Path) -> None:
 
 
 def _print_differences(differences: Sequence[Difference], first: Path, second: Path) -> None:
-    print(f"{first} -> {second}: {_count(len(differences), 'difference')} in the device images")
+    print(f"{first} -> {second}: {count(len(differences), 'difference')} in the device images")
     kind = None
     for difference in differences:
         if difference.kind != kind:
@@ -83,7 +84,3 @@ def _print_differences(differences: Sequence[Difference], first: Path, second: P
 
 def _cell(value: int | str | None) -> str:
     return "?" if value is None else str(value)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
