@@ -11,13 +11,14 @@ using namespace llvm;
 namespace offloadkit {
 
 Error visit_bundle_entry(StringRef id, StringRef bytes, Label label, VisitPart visit) {
-  // KIND-ARCH-VENDOR-OS, an environment that is empty or left out, and the GPU.
+  // KIND-ARCH-VENDOR-OS, an environment that is "unknown", empty or left out, and the GPU.
   SmallVector<StringRef, 5> fields;
   id.split(fields, '-', /*MaxSplit=*/4);
   fields.resize(5);
   if (fields[0] == "host" || bytes.empty())
     return Error::success();
   label.target = target_of(fields[1]);
+  fields[4].consume_front("unknown");
   label.arch = is_device_target(label.target) ? fields[4].ltrim('-') : "";
   return visit(bytes, label);
 }

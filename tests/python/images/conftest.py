@@ -13,9 +13,12 @@ from offloadkit.toolchains.nvidia import CUDA
 SYCL_SOURCE = """
 template <class Name, class Body> [[clang::sycl_kernel]] void launch(const Body &body) { body(); }
 
+class Triple;
+class Shuffle;
+
 void run(int *values) {
-  launch<class Triple>([=] { values[values[0]] *= 3; });
-  launch<class Shuffle>([=] {
+  launch<Triple>([=] { values[values[0]] *= 3; });
+  launch<Shuffle>([=] {
     volatile int table[64];
     table[values[0]] = 1;
     values[1] = table[values[2]];
@@ -70,8 +73,10 @@ def cuda_toolkit():
 
 
 @pytest.fixture(scope="session")
-def clang_object(clang, cuda_toolkit, tmp_path_factory):
+def clang_object(clang, toolchain, cuda_toolkit, tmp_path_factory):
     """Compiles two kernels as "cuda" or "hip"."""
+    # HIP needs clang-offload-bundler, which the SYCL toolchain has beside its archiver.
+    environment = {**os.environ, "PATH": f"{os.environ['PATH']}:{toolchain.archiver.parent}"}
 
     @functools.cache
     def build(language, *flags):
@@ -79,7 +84,7 @@ def clang_object(clang, cuda_toolkit, tmp_path_factory):
         (folder / "kernels.cu").write_text(CUDA_SOURCE)
         bare = ["-nogpuinc", "-nogpulib", f"--cuda-path={cuda_toolkit}"]
         command = [clang, "-x", language, "-O2", "-c", *bare, *flags, "kernels.cu"]
-        subprocess.run([*command, "-o", "kernels.o"], cwd=folder, check=True)
+        subprocess.run([*command, "-o", "kernels.o"], cwd=folder, env=environment, check=True)
         return folder / "kernels.o"
 
     return build

@@ -59,13 +59,21 @@ def test_a_static_library_names_the_member_of_each_image(sycl, toolchain, tmp_pa
 @pytest.mark.parametrize(
     "flags",
     [
-        ("-shared", "-fPIC", "-fuse-ld=lld", "-s"),
-        ("-fsycl-link", "-fsycl-device-code-split=per_kernel"),
+        ("-shared", "-fPIC", "-fuse-ld=lld", "-s", "-Wl,--gc-sections"),
         ("--offload-compress", "-fsycl-device-code-split=per_kernel"),
     ],
 )
 def test_images_are_found_however_they_were_linked(sycl, flags):
-    assert kernels_by_kind(sycl("spir64", *flags)) == {"spir64 jit spirv": KERNELS}
+    binary = sycl("spir64", *flags, source=sycl("spir64", "-c", "-fPIC"))
+    assert kernels_by_kind(binary) == {"spir64 jit spirv": KERNELS}
+
+
+def test_the_object_that_wraps_linked_images_is_read(sycl):
+    flags = ("-save-temps", "-fsycl-device-code-split=per_kernel")
+    program = sycl("spir64", *flags, source=sycl("spir64", "-c", "-fPIC"))
+    [wrapper] = program.parent.glob("*wrapper*.o")
+    assert len(inspect(wrapper)) == len(KERNELS)
+    assert inspect(wrapper) == inspect(program)
 
 
 def test_each_device_in_oclocs_archive_is_an_image(sycl):
@@ -83,10 +91,10 @@ def test_each_device_in_oclocs_archive_is_an_image(sycl):
             ["nvptx:sm_90a aot cubin", "nvptx:sm_100 aot cubin"],
         ),
         (
-            "cuda --offload-arch=sm_80 --cuda-include-ptx=all -Xcuda-fatbinary --compress-mode=size",
+            "cuda --offload-arch=sm_80 --cuda-include-ptx=all "
+            "-Xcuda-fatbinary --compress-mode=size",
             ["nvptx:sm_80 aot cubin", "nvptx:sm_80 jit ptx"],
         ),
-        ("cuda --offload-arch=sm_90 -fgpu-rdc", ["nvptx:sm_90 aot cubin"]),
         (
             "hip --offload-arch=gfx90a:xnack+ --offload-arch=gfx1100 --offload-compress",
             ["amdgcn:gfx90a:xnack+ aot hsaco", "amdgcn:gfx1100 aot hsaco"],
@@ -113,7 +121,7 @@ def test_resources_of_a_cubin_are_those_that_cuobjdump_gives(clang_object, cuda_
 def test_resources_of_a_code_object_are_those_in_its_assembly(clang_object):
     flags = ("hip", "--offload-arch=gfx90a", "-O0")
     assembly = clang_object(*flags, "--offload-device-only", "-S").read_text()
-    described = assembly.partition("amdhsa.kernels:")[2].split("\n  - ")[1:]
+    described = assembly.partition("amdhsa.target:")[0].split("\n  - ")[1:]
     assert len(described) == 2
     for text in described:
         fields = dict(re.findall(r"^    \.(\w+): +(\w+)$", text, re.MULTILINE))

@@ -53,13 +53,14 @@ def calling(symbol, target=NVPTX):
     )
 
 
-def assemble(clang, text_file):
-    """Bitcode of a module as it stands, which takes some coaxing: clang would repair it too."""
+def assemble(toolchain, text_file):
+    """Bitcode of a module as it stands, which takes some coaxing: llvm-link would repair it too."""
     real, disguise = b"nvvm.annotations", b"nvvm.annotationz"
-    flags = ["-triple", "nvptx64-nvidia-cuda", "-disable-llvm-verifier", "-disable-llvm-passes"]
-    flags += ["-mllvm", "-disable-auto-upgrade-debug-info", "-emit-llvm-bc", "-x", "ir"]
+    flags = ["-disable-verify", "-disable-auto-upgrade-debug-info"]
     text = text_file.read_bytes().replace(real, disguise)
-    data = subprocess.check_output([clang, "-cc1", *flags, "-o", "-"], input=text)
+    data = subprocess.check_output(
+        [toolchain.archiver.with_name("llvm-link"), *flags, "-"], input=text
+    )
     # A name in bitcode need not start on a byte.
     stream = bits(data).replace(bits(disguise), bits(real))
     bitcode = text_file.with_suffix(".bc")
@@ -79,12 +80,12 @@ def bits(data):
         ("shared_subprogram.ll", ("shared-subprogram", "fill_with_offset")),
     ],
 )
-def test_faults_that_llvm_repairs_while_loading_are_found(clang, module, case, fault, saved_as):
+def test_faults_that_llvm_repairs_while_loading_are_found(toolchain, module, case, fault, saved_as):
     text = (CASES / case).read_text()
     if saved_as == "crlf and bom":
         file = module("\ufeff" + text.replace("\n", "\r\n"))
     elif saved_as == "bitcode":
-        file = assemble(clang, module(text))
+        file = assemble(toolchain, module(text))
     else:
         file = module(text)
     assert faults(file) == [fault]

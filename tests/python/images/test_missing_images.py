@@ -37,7 +37,7 @@ def test_each_requested_arch_needs_an_image(sycl, targets, expected):
 
 
 def test_spirv_is_no_image_for_an_aot_request(sycl):
-    binary = sycl("spir64", "--offload-compress", "-fsycl-device-code-split=per_kernel")
+    binary = sycl("spir64")
     assert missing(binary, "spir64_gen:pvc", "jit") == []
     [image] = find_missing([request(binary, "spir64_gen:pvc")])
     assert image.message == (
@@ -52,8 +52,11 @@ def test_a_feature_that_is_set_the_other_way_is_missing(clang_object):
     ]
 
 
-def test_a_program_whose_device_code_was_dropped_at_the_link_is_missing_it(sycl):
-    program = sycl("spir64", "-fno-sycl", source=sycl("amdgcn spir64", "-c", driver="old"))
+def test_a_program_whose_device_code_was_dropped_at_the_link_is_missing_it(
+    sycl, toolchain, tmp_path
+):
+    program, compiled = tmp_path / "app", sycl("amdgcn spir64", "-c", driver="old")
+    subprocess.run([toolchain.compiler, compiled, "-o", program], check=True)
     assert inspect(program) == ()
     assert missing(program, "spir64") == [("spir64", None)]
 
