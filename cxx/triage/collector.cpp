@@ -18,7 +18,9 @@ constexpr std::size_t most_open = 32, most_lines = 12;
 /// How many lines of other jobs may come between an error and its stack dump, or its driver.
 constexpr std::size_t dump_distance = 24, driver_distance = 400;
 /// Past this size each kind still has a few places, so that a flood cannot hide a crash.
-constexpr std::size_t most_bytes = std::size_t{6} << 20, places_for_each_kind = 20;
+constexpr std::size_t most_bytes = std::size_t{6} << 20U, places_for_each_kind = 20;
+
+constexpr std::size_t string_overhead = 32;
 
 bool ends_in_crash(FailureKind kind) {
   return llvm::is_contained({Assertion, Signal, FatalError, Verifier, OutOfMemory}, kind);
@@ -63,7 +65,7 @@ void FailureSet::add(Failure failure, StringRef identity) {
   auto keep = [&](std::string &text) {
     if (!llvm::json::isUTF8(text))
       text = llvm::json::fixUTF8(text);
-    bytes += sizeof text + text.size();
+    bytes += string_overhead + text.size();
   };
   auto details = {&Failure::tool,       &Failure::stage,    &Failure::pass,  &Failure::symbol,
                   &Failure::raw_symbol, &Failure::location, &Failure::frame, &Failure::message};
@@ -166,7 +168,7 @@ void Collector::detail(const Sighting &line) {
     merge(*latest, line.failure);
 }
 
-void Collector::death(Sighting line) {
+void Collector::death(const Sighting &line) {
   StringRef cause = signal_in(line.failure.message);
   // After a plain error "llvm-foreach:" names no signal, and unrelated text may have been joined to
   // it.

@@ -44,7 +44,7 @@ public:
   void hint(Sighting line);
   void dump(Sighting line, bool opens);
   void detail(const Sighting &line);
-  void death(Sighting line);
+  void death(const Sighting &line);
   void blame(Sighting line);
   void job(Sighting line);
   void verdict(Sighting line);

@@ -77,7 +77,7 @@ bool is_progress(StringRef line) {
 
 } // namespace
 
-LogReader::LogReader() : has_anchors(1 << hash_bits) {
+LogReader::LogReader() : has_anchors(1U << hash_bits) {
   for (const MessagePattern &pattern : message_patterns())
     message_shapes.emplace_back(pattern.shape);
   for (const LinePattern &pattern : line_patterns()) {
@@ -130,7 +130,8 @@ void LogReader::read_line(StringRef line) {
   std::string plain;
   if (line.contains('\x1b'))
     line = plain = without_colours(line);
-  if (attention == 0 && anchored_in(line).none())
+  // A no-break space, which starts with this byte, may hide an anchor.
+  if (attention == 0 && anchored_in(line).none() && !line.contains('\xC2'))
     return remember(line);
   attention -= attention > 0;
 
@@ -197,7 +198,7 @@ void LogReader::read_message(StringRef text) {
 
     return collector.detail(line);
   case LineRole::Death:
-    return collector.death(std::move(line));
+    return collector.death(line);
   case LineRole::Blame:
     return collector.blame(std::move(line));
   case LineRole::Job:

@@ -93,7 +93,7 @@ std::string signature_of(const Failure &failure, StringRef identity) {
     key = stable(identity, false);
   }
   std::uint64_t hash = llvm::xxh3_64bits(kind_name(failure.kind).str() + '\n' + key);
-  return llvm::utohexstr(hash >> 16, /*LowerCase=*/true, /*Width=*/12);
+  return llvm::utohexstr(hash >> 16U, /*LowerCase=*/true, /*Width=*/12);
 }
 
 } // namespace offloadkit

@@ -8,7 +8,7 @@ namespace {
 
 using testing::ElementsAre;
 
-const std::string crash =
+constexpr const char *crash =
     "lld: /src/Spill.cpp:12: void Spiller::run(): Assertion `Slot' failed.\n"
     "PLEASE submit a bug report to the makers and include the crash backtrace.\n"
     "Stack dump:\n"
@@ -18,7 +18,7 @@ const std::string crash =
     " #0 0x00007f00 Spiller::run() (/sdk/bin/lld+0x10)\n"
     "llvm-foreach: Aborted (core dumped)\n"
     "icpx: error: amdgcn-link command failed with exit code 254 (use -v to see invocation)\n";
-const std::string crash_outline =
+constexpr const char *crash_outline =
     "assertion lld pass=Spill Lanes symbol=Fill at=/src/Spill.cpp:12 frame=Spiller::run";
 
 std::string with_lines(const std::string &log, const std::string &before,
@@ -42,12 +42,16 @@ TEST(Reader, SeesThroughWhatSurroundsEachLine) {
     }
 }
 
+TEST(Reader, TakesNoBreakSpacesForSpaces) {
+  EXPECT_EQ(outline_of("LLVM\u00A0ERROR:\u00A0out\u00A0of\u00A0memory"), "out-of-memory");
+}
+
 TEST(Reader, RestoresLostLineBreaks) {
-  std::string log = "a.cpp:1:2: error: no x\nb.cpp:3:4: error: no y\n" + crash +
+  std::string log = std::string("a.cpp:1:2: error: no x\nb.cpp:3:4: error: no y\n") + crash +
                     "ptxas fatal   : Memory allocation failure\nllvm-foreach: \n"
                     "icpx: error: ptxas command failed with exit code 255\n";
   EXPECT_EQ(outline_of(with_lines(log, "", " ")),
-            "source-error at=a.cpp:1:2; source-error at=b.cpp:3:4; " + crash_outline +
+            std::string("source-error at=a.cpp:1:2; source-error at=b.cpp:3:4; ") + crash_outline +
                 "; out-of-memory ptxas");
 }
 
@@ -111,7 +115,7 @@ TEST(Reader, KeepsACrashApartFromTheFailureBeforeIt) {
 
 TEST(Reader, CountsRepeatsAndCompletesAnExcerptFromThem) {
   auto failures =
-      failures_of(crash.substr(0, crash.find('\n') + 1) + "FAILED: a\n" + crash + crash);
+      failures_of(llvm::StringRef(crash).split('\n').first.str() + "\nFAILED: a\n" + crash + crash);
   ASSERT_EQ(failures.size(), 1U);
   EXPECT_EQ(failures[0].count, 3U);
   EXPECT_EQ(outline(failures[0]), crash_outline);
