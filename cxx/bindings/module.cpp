@@ -1,10 +1,12 @@
 #include <pybind11/pybind11.h>
 
 namespace offloadkit {
+void bind_engine(pybind11::module_ &module);
 void bind_triage(pybind11::module_ &module);
 } // namespace offloadkit
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The C++ core of offloadkit.";
+  offloadkit::bind_engine(module);
   offloadkit::bind_triage(module);
 }

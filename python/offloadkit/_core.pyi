@@ -48,6 +48,9 @@ class Record:
     @property
     def stderr(self) -> str: ...
     @property
+    def inputs(self) -> list[Path]:
+        """Of a stage that failed: its temporary inputs, kept as long as the record, for `argv`."""
+    @property
     def outputs(self) -> list[Path]: ...
     @property
     def reused(self) -> bool: ...
@@ -93,6 +96,8 @@ class Stage:
     @property
     def per_image(self) -> bool:
         """Whether it stands for one stage per image. Only `Plan.outline` has such stages."""
+    def children(self) -> list[Stage]:
+        """The programs that it starts, as clang-linker-wrapper does. Runs it to find them."""
     def with_arguments(self, *arguments: str) -> Stage: ...
     def __call__(self) -> Record: ...
 

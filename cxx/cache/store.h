@@ -1,0 +1,60 @@
+// The cache's folder: small files named by a digest and a suffix, and their upkeep.
+//
+// Any file may vanish or be damaged at any time, and any write may fail. Each of those is a miss,
+// never an error. A store with no folder holds nothing.
+#pragma once
+
+#include "run/descriptor.h"
+
+#include <atomic>
+#include <cstdint>
+
+namespace offloadkit {
+
+struct Tally {
+  uint64_t size = 0, stages_run = 0, stages_reused = 0;
+  double saved_seconds = 0;
+};
+
+struct Usage {
+  uint64_t size = 0, files = 0;
+};
+
+class Store {
+public:
+  Store(const std::string &folder, uint64_t limit);
+  bool enabled() const { return !folder.empty(); }
+
+  std::optional<std::string> read(llvm::StringRef name) const;
+  bool write(llvm::StringRef name, llvm::StringRef bytes);
+  /// When the file was last written or used, in nanoseconds, or nothing if there is none.
+  std::optional<int64_t> last_use(llvm::StringRef name) const;
+  void mark_used(llvm::StringRef name) const;
+
+  /// Files that are named by their content, and are checked against that name when read.
+  std::optional<std::string> put_blob(llvm::StringRef bytes);
+  std::optional<std::string> get_blob(llvm::StringRef name) const;
+
+  /// The right to compute `key`, held until the descriptor closes. Nothing if another has it. A
+  /// store that cannot be written grants it to all.
+  std::optional<Descriptor> try_claim(llvm::StringRef key) const;
+
+  /// Adds `work` and what was written since to the tally, and evicts if the store is over its
+  /// limit.
+  void account(Tally work);
+  Tally tally() const;
+  Usage usage() const;
+  /// Removes the least recently used files until at most `size` bytes remain.
+  void prune(uint64_t size);
+
+private:
+  std::string path(llvm::StringRef name) const;
+  Descriptor open_top(llvm::StringRef name) const;
+  uint64_t evict(uint64_t size) const;
+
+  std::string folder;
+  uint64_t limit;
+  std::atomic<uint64_t> written = 0;
+};
+
+} // namespace offloadkit

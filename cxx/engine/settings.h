@@ -1,0 +1,28 @@
+// How the engine works, and the variables that say so.
+#pragma once
+
+#include "run/environment.h"
+
+#include "llvm/Support/Error.h"
+
+namespace offloadkit {
+
+struct Settings {
+  std::string cache_folder;
+  uint64_t cache_limit = uint64_t(10) << 30;
+  bool cache = true;
+  /// Gives up every shortcut that can change a byte.
+  bool exact = false;
+  unsigned jobs = 1;
+  /// Seconds for one stage, or 0 for no limit.
+  double time_limit = 0;
+  /// Bytes for all running stages together, or 0 for what is available.
+  uint64_t memory = 0;
+
+  static llvm::Expected<Settings> from(const Environment &environment);
+};
+
+/// Reads "500M", "2 GiB" or "1.5g". All units are powers of 1024.
+llvm::Expected<uint64_t> parse_size(llvm::StringRef text);
+
+} // namespace offloadkit

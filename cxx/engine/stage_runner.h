@@ -1,0 +1,24 @@
+// Reuses a stage's result, or else runs the stage once however many want it at the same moment.
+#pragma once
+
+#include "engine/attempt.h"
+
+namespace offloadkit {
+
+/// The job must have a scratch folder. Takes the shortcuts that the settings allow.
+Outcome run_stage(const Job &job, const Task &task, Seat &seat);
+inline Outcome run_stage(const Job &job, const Task &task) {
+  Seat seat;
+  return run_stage(job, task, seat);
+}
+
+/// The result of a stage, with no shortcut, if the cache has it.
+std::optional<Outcome> find_stage(const Job &job, const Task &task);
+
+/// Runs a command that only prints, or recalls its answer.
+llvm::Expected<Outcome> ask(const Job &job, const Arguments &argv);
+
+/// Fills in the record's names, and its outputs with the declared ones first.
+void describe(Outcome &outcome, const Arguments &argv, const Role &role, const Site &site);
+
+} // namespace offloadkit

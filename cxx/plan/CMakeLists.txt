@@ -1,0 +1,2 @@
+add_library(offloadkit_plan STATIC arguments.cpp leading_includes.cpp listing.cpp plan.cpp tools.cpp)
+target_link_libraries(offloadkit_plan PUBLIC LLVMSupport)

@@ -1,0 +1,133 @@
+#include "run/pool.h"
+
+#include "run/memory.h"
+
+#include <algorithm>
+#include <array>
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+namespace offloadkit {
+namespace {
+
+constexpr size_t slots = 1024;
+
+} // namespace
+
+/// The pool's file, locked and read: the budget, then the claim in each slot. A claim counts only
+/// while the byte with its slot's number is locked. Without a file, only this process counts.
+class Pool::Ledger {
+public:
+  explicit Ledger(Pool &pool) : pool(pool) {
+    pool.file.lock(0, true);
+    (void)!pread(pool.file.get(), words.data(), sizeof words, 0);
+    for (size_t slot = 1; slot < slots; ++slot) {
+      if (pool.own[slot] || !words[slot] || !pool.file.locked_by_another(slot))
+        words[slot] = pool.own[slot];
+      holders += words[slot] != 0;
+      claimed += words[slot];
+    }
+  }
+  ~Ledger() { pool.file.unlock(0); }
+
+  /// While stages run, what is available leaves out their memory, so the earlier figure stands.
+  uint64_t budget() {
+    if (pool.memory)
+      return pool.memory;
+    words[0] = std::max(holders ? words[0] : 0, std::min(available_memory(), everything - 1));
+    return words[0];
+  }
+
+  size_t free_slot() const { return std::find(words.begin() + 1, words.end(), 0) - words.begin(); }
+
+  void write(size_t slot, uint64_t claim) {
+    words[slot] = pool.own[slot] = std::max<uint64_t>(claim, 1);
+    pool.file.lock(slot, false);
+    (void)!pwrite(pool.file.get(), words.data(), sizeof words, 0);
+  }
+
+  unsigned holders = 0;
+  uint64_t claimed = 0;
+
+private:
+  Pool &pool;
+  std::array<uint64_t, slots> words{};
+};
+
+Pool::Pool(const std::string &file, unsigned jobs, uint64_t memory, const Interrupt &interrupt)
+    : file(Descriptor::open(file, O_RDWR | O_CREAT, 0600)), jobs(jobs), cores(usable_cores()),
+      memory(memory), interrupt(interrupt), own(slots) {}
+
+std::optional<Pool::Place> Pool::try_acquire(const Claim &claim) {
+  if (held >= jobs)
+    return std::nullopt;
+  Ledger ledger(*this);
+  const size_t slot = ledger.free_slot();
+  if (slot == slots || (held && ledger.holders >= std::max(jobs, cores)))
+    return std::nullopt;
+  const uint64_t budget = ledger.budget(), wanted = claim(budget);
+  if (ledger.holders && ledger.claimed + wanted > budget)
+    return std::nullopt;
+  ledger.write(slot, wanted);
+  ++held;
+  return Place(this, slot, ledger.holders > 0);
+}
+
+std::optional<Pool::Place> Pool::acquire(double priority, const Claim &claim) {
+  std::unique_lock lock(mutex);
+  const auto ticket = queue.emplace(-priority, tickets++).first;
+  std::optional<Place> place;
+  while (!interrupt.requested() && !(ticket == queue.begin() && (place = try_acquire(claim))))
+    // Other processes cannot wake this one.
+    changed.wait_for(lock, std::chrono::milliseconds(ticket == queue.begin() ? 10 : 100));
+  queue.erase(ticket);
+  changed.notify_all();
+  return place;
+}
+
+bool Pool::has_room(unsigned count) {
+  const std::lock_guard lock(mutex);
+  return queue.empty() && held + count <= jobs && Ledger(*this).holders + count <= cores;
+}
+
+Pool::Place &Pool::Place::operator=(Place other) noexcept {
+  std::swap(pool, other.pool);
+  std::swap(slot, other.slot);
+  crowded = other.crowded;
+  return *this;
+}
+
+Pool::Place::~Place() {
+  if (!pool)
+    return;
+  const std::lock_guard lock(pool->mutex);
+  pool->own[slot] = 0;
+  pool->file.unlock(slot);
+  --pool->held;
+  pool->changed.notify_all();
+}
+
+bool Pool::Place::resize(const Claim &claim) {
+  const std::lock_guard lock(pool->mutex);
+  Ledger ledger(*pool);
+  const uint64_t before = pool->own[slot], budget = ledger.budget(), memory = claim(budget);
+  if (memory > before && ledger.holders > 1 && ledger.claimed - before + memory > budget)
+    return false;
+  ledger.write(slot, memory);
+  pool->changed.notify_all();
+  return true;
+}
+
+bool Pool::Place::had_company() const {
+  const std::lock_guard lock(pool->mutex);
+  return crowded || Ledger(*pool).holders > 1;
+}
+
+unsigned usable_cores() {
+  cpu_set_t set;
+  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
+                                                     : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+} // namespace offloadkit

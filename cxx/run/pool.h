@@ -1,0 +1,73 @@
+// The budget of cores and memory, which all of one user's offloadkit processes share.
+//
+// A stage holds a place only while it runs. A process has at most `jobs` places. It gets a second
+// one only while the machine has a core to spare, and any only while the claims on memory fit, or
+// no other place is held. Places are locks in a file, so those of a dead process free themselves.
+#pragma once
+
+#include "run/descriptor.h"
+#include "run/interrupt.h"
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <set>
+
+namespace offloadkit {
+
+class Pool {
+public:
+  /// The claim that waits until nothing else runs, and keeps everything else waiting.
+  static constexpr uint64_t everything = uint64_t(1) << 52;
+  /// Gives the bytes that a stage claims, from the bytes that there are in all. It is asked again
+  /// while the stage waits, since what is known of similar stages grows.
+  using Claim = std::function<uint64_t(uint64_t budget)>;
+
+  class Place {
+  public:
+    Place(Place &&other) noexcept
+        : pool(std::exchange(other.pool, nullptr)), slot(other.slot), crowded(other.crowded) {}
+    Place &operator=(Place other) noexcept;
+    ~Place();
+    /// Changes the claim on memory, unless that would mean waiting.
+    bool resize(const Claim &claim);
+    /// Whether another place was held when this one was taken, or is now.
+    bool had_company() const;
+
+  private:
+    friend class Pool;
+    Place(Pool *pool, size_t slot, bool crowded) : pool(pool), slot(slot), crowded(crowded) {}
+    Pool *pool;
+    size_t slot;
+    bool crowded;
+  };
+
+  /// With `memory` 0, the budget is what the machine has available.
+  Pool(const std::string &file, unsigned jobs, uint64_t memory, const Interrupt &interrupt);
+
+  /// Higher priorities are served first. Returns nothing if interrupted.
+  std::optional<Place> acquire(double priority, const Claim &claim);
+  /// Whether `count` places are free and nobody is waiting for them.
+  bool has_room(unsigned count);
+
+private:
+  class Ledger;
+  std::optional<Place> try_acquire(const Claim &claim);
+
+  Descriptor file;
+  unsigned jobs, cores;
+  uint64_t memory;
+  const Interrupt &interrupt;
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<uint64_t> own; ///< This process's claim in each slot.
+  unsigned held = 0;
+  uint64_t tickets = 0;
+  std::set<std::pair<double, uint64_t>> queue;
+};
+
+/// The cores that this process may use.
+unsigned usable_cores();
+
+} // namespace offloadkit
