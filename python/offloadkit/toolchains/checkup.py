@@ -139,7 +139,8 @@ def _diagnose(toolchain: Toolchain, trial: Trial, culprit: _core.Record) -> Tria
     telling = [line for line in lines if re.search("error|fatal", line, re.IGNORECASE)]
     ending = f"signal {culprit.signal}" if culprit.signal else f"status {culprit.exit_code}"
     words = next(iter(telling or lines), f"ended with {ending}")
-    problem = words if words.startswith(culprit.tool) else f"{culprit.tool}: {words}"
+    signed = re.match(r"\S+ (error|fatal)", words)
+    problem = words if signed else f"{culprit.tool}: {words}"
     return replace(trial, verdict="fails", problem=problem, cure=_cure(toolchain, trial, output))
 
 
