@@ -10,6 +10,7 @@ constexpr LinePattern lines[] = {
     // Parents that pass a failure on.
     {Error, "{prefix}error: unable to execute command: Executable \"{tool}\"", MissingTool},
     {Error, "{prefix}error: unable to execute command: posix_spawn failed: No such", MissingTool},
+    {Error, "{prefix}error: unable to execute command: {tool}: No such file", MissingTool},
     {Error, "llvm-foreach: No such file or directory", MissingTool},
     {Death, "{prefix}error: unable to execute command: {message}"},
     {Death, "llvm-foreach: {message}"},

@@ -49,3 +49,8 @@ def test_a_fault_has_one_signature_in_a_build_and_in_a_log(clang, tmp_path, faul
 
     assert [failure.kind, failure.tool, failure.symbol] == expected
     assert [each.signature for each in triage([[plain.stderr]]).failures] == [failure.signature]
+
+
+def test_a_program_that_is_not_there_is_a_missing_tool(tmp_path):
+    failure = diagnose(_core.run([str(tmp_path / "cc"), "a.c"], tmp_path, {}, _core.Settings()))
+    assert (failure.kind, failure.tool) == ("missing-tool", "cc")

@@ -54,7 +54,7 @@ TEST(Diagnosis, LooksPastAProgramThatPassedTheErrorOn) {
                 .output = "Invalid option (arg 1): -x\nclang-linker-wrapper: error: 'ocloc' failed",
                 .exit_code = 1});
   EXPECT_EQ(outline(failure), "bad-option ocloc");
-  EXPECT_EQ(failure.stage, "device-codegen");
+  EXPECT_EQ(failure.stage, "device-assemble");
 }
 
 TEST(Diagnosis, QuotesTheLineThatPtxasRejects) {

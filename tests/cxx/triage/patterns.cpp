@@ -19,6 +19,8 @@ constexpr Example examples[] = {
      "missing-tool ocloc"},
     {"clang: error: unable to execute command: posix_spawn failed: No such file or directory",
      "missing-tool"},
+    {"offloadkit: error: unable to execute command: /sdk/ptxas: No such file or directory",
+     "missing-tool ptxas"},
     {"llvm-foreach: No such file or directory", "missing-tool"},
     {"clang: error: unable to execute command: Killed\nclang: error: clang frontend command failed "
      "due to signal",
