@@ -22,10 +22,35 @@ std::optional<uint64_t> number(DocNode &map, StringRef key) {
   return value ? std::optional(value->getUInt()) : std::nullopt;
 }
 
+/// LLVM's document crashes on a key that is itself a map or an array.
+bool has_only_string_keys(StringRef note) {
+  struct Level {
+    bool is_map;
+    uint64_t left;
+  };
+  msgpack::Reader reader(note);
+  for (std::vector<Level> open{{false, 1}}; !open.empty();) {
+    if (open.back().left == 0) {
+      open.pop_back();
+      continue;
+    }
+    bool is_key = open.back().left-- % 2 == 0 && open.back().is_map;
+    msgpack::Object object;
+    if (!expectedToOptional(reader.read(object)).value_or(false) ||
+        (is_key && object.Kind != msgpack::Type::String))
+      return false;
+    if (object.Kind == msgpack::Type::Map)
+      open.push_back({true, 2 * object.Length});
+    else if (object.Kind == msgpack::Type::Array)
+      open.push_back({false, object.Length});
+  }
+  return true;
+}
+
 Error read_metadata(StringRef note, Image &image) {
   msgpack::Document document;
   DocNode *kernels = nullptr;
-  if (document.readFromBlob(note, /*Multi=*/false))
+  if (has_only_string_keys(note) && document.readFromBlob(note, /*Multi=*/false))
     kernels = field(document.getRoot(), "amdhsa.kernels", msgpack::Type::Array);
   if (!kernels)
     return damaged("the metadata of an AMDGPU code object cannot be parsed");

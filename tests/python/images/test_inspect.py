@@ -173,6 +173,13 @@ def test_a_damaged_program_is_an_error_and_nothing_is_extracted(sycl, tmp_path, 
     assert not any((tmp_path / "images").iterdir())
 
 
+def test_metadata_with_maps_for_keys_is_refused_before_llvm_crashes_on_it(sycl, tmp_path):
+    whole = sycl(ALL_TARGETS, driver="old").read_bytes()
+    (tmp_path / "app").write_bytes(whole.replace(b"\xab.agpr_count", b"\x80" * 12))
+    with pytest.raises(UnreadableBinary, match=r"metadata .* cannot be parsed"):
+        inspect(tmp_path / "app")
+
+
 def test_an_archive_that_is_cut_in_or_between_members_is_an_error(sycl, toolchain, tmp_path):
     library = tmp_path / "lib.a"
     member = sycl("amdgcn spir64", "-c", driver="old")
