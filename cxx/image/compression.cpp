@@ -28,11 +28,11 @@ Expected<SmallString<0>> decompress_lz4(StringRef packed, uint64_t size) {
   SmallString<0> bytes;
   while (at && bytes.size() < size) {
     uint8_t token = data.getU8(at);
-    bytes += data.getBytes(at, length(token >> 4));
+    bytes += data.getBytes(at, length(token >> 4U));
     if (data.eof(at))
       break;
     uint16_t distance = data.getU16(at);
-    uint64_t count = length(token & 15) + 4;
+    uint64_t count = length(token & 15U) + 4;
     if (distance == 0 || distance > bytes.size() || bytes.size() + count > size)
       return joinErrors(at.takeError(), damaged("LZ4 data copies from outside the image"));
     while (count-- > 0)
@@ -62,7 +62,7 @@ Expected<SmallString<0>> decompress_with_llvm(Compression method, StringRef pack
 Expected<SmallString<0>> decompress(Compression method, StringRef packed, uint64_t size) {
   if (size > max_decompressed_size)
     return damaged("an image of " + Twine(size) + " bytes is past the limit of " +
-                   Twine(max_decompressed_size >> 30) + " GiB for decompression");
+                   Twine(max_decompressed_size >> 30U) + " GiB for decompression");
   auto bytes = method == Compression::Lz4 ? decompress_lz4(packed, size)
                                           : decompress_with_llvm(method, packed, size);
   if (bytes && bytes->size() != size)

@@ -8,7 +8,7 @@
 
 namespace offloadkit {
 
-constexpr uint64_t max_decompressed_size = uint64_t{1} << 30;
+constexpr uint64_t max_decompressed_size = uint64_t{1} << 30U;
 
 enum class Compression { Lz4, Zlib, Zstd };
 

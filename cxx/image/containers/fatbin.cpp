@@ -41,7 +41,7 @@ constexpr uint64_t flag_family_specific = 0x200000;
 /// Takes a header of type T, and the payload that it announces, off the front of `bytes`.
 template <typename T> Expected<StringRef> take_record(StringRef &bytes, T &header) {
   if (bytes.size() >= sizeof header) {
-    std::memcpy(&header, bytes.data(), sizeof header);
+    std::memcpy(&header, bytes.bytes_begin(), sizeof header);
     StringRef rest = bytes.substr(header.header_size);
     if (header.header_size >= sizeof header && header.header_size <= bytes.size() &&
         header.payload_size <= rest.size()) {

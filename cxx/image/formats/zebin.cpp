@@ -93,7 +93,7 @@ Error read_zebin(const Elf &elf, Detail detail, Image &image) {
     if (Error error = elf.for_each_note(*notes, "IntelGT", [&](uint32_t type, StringRef note) {
           if (type == note_product_config && note.size() == 4)
             if (uint32_t ip = support::endian::read32le(note.data()))
-              image.label.arch = formatv("{0}.{1}.{2}", ip >> 22, (ip >> 14) & 0xff, ip & 0x3f);
+              image.label.arch = formatv("{0}.{1}.{2}", ip >> 22U, (ip >> 14U) & 0xffU, ip & 0x3fU);
           return Error::success();
         }))
       return error;

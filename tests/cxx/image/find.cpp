@@ -113,7 +113,7 @@ TEST(FindImages, RefusesAnOverwrittenImage) {
 
 TEST(FindImages, RefusesAnOffloadBinaryWhoseStringsLieOutside) {
   constexpr size_t first_key = 72;
-  EXPECT_THAT(listing(patched(offload_binary(ptx()), first_key, number(1 << 30, 8))),
+  EXPECT_THAT(listing(patched(offload_binary(ptx()), first_key, number(1U << 30U, 8))),
               HasSubstr("points outside itself"));
 }
 
