@@ -9,22 +9,22 @@ namespace {
 /// absent.
 constexpr uint64_t format = 1;
 
-std::string checksum(llvm::StringRef bytes) {
+std::string checksum(llvm::StringRef bytes, llvm::StringRef name) {
   Encoder encoder;
-  encoder(llvm::xxh3_64bits(bytes) + format);
+  encoder(llvm::xxh3_64bits(bytes) + llvm::xxh3_64bits(name) + format);
   return encoder.bytes;
 }
 
 } // namespace
 
-std::string seal(std::string bytes) {
-  bytes += checksum(bytes);
+std::string seal(std::string bytes, llvm::StringRef name) {
+  bytes += checksum(bytes, name);
   return bytes;
 }
 
-std::optional<llvm::StringRef> unseal(llvm::StringRef bytes) {
+std::optional<llvm::StringRef> unseal(llvm::StringRef bytes, llvm::StringRef name) {
   const llvm::StringRef body = bytes.drop_back(std::min(bytes.size(), sizeof(uint64_t)));
-  return bytes.drop_front(body.size()) == checksum(body) ? std::optional(body) : std::nullopt;
+  return bytes.drop_front(body.size()) == checksum(body, name) ? std::optional(body) : std::nullopt;
 }
 
 } // namespace offloadkit

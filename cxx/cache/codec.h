@@ -76,18 +76,20 @@ private:
   bool failed = false;
 };
 
-/// Adds a checksum, so that a truncated or damaged file is never taken for a whole one.
-std::string seal(std::string bytes);
-std::optional<llvm::StringRef> unseal(llvm::StringRef bytes);
+/// Adds a checksum, so that a truncated or damaged file is never taken for a whole one, nor a file
+/// that was kept under another `name` for this one.
+std::string seal(std::string bytes, llvm::StringRef name);
+std::optional<llvm::StringRef> unseal(llvm::StringRef bytes, llvm::StringRef name);
 
-template <typename T> std::string encode(const T &value) {
+template <typename T> std::string encode(const T &value, llvm::StringRef name = "") {
   Encoder encoder;
   encoder(value);
-  return seal(std::move(encoder.bytes));
+  return seal(std::move(encoder.bytes), name);
 }
 
-template <typename T> std::optional<T> decode(const std::optional<std::string> &sealed) {
-  const std::optional<llvm::StringRef> bytes = sealed ? unseal(*sealed) : std::nullopt;
+template <typename T>
+std::optional<T> decode(const std::optional<std::string> &sealed, llvm::StringRef name = "") {
+  const std::optional<llvm::StringRef> bytes = sealed ? unseal(*sealed, name) : std::nullopt;
   if (!bytes)
     return std::nullopt;
   Decoder decoder(*bytes);

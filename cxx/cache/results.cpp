@@ -30,7 +30,7 @@ std::vector<std::pair<int64_t, std::string>> slots(const Store &store, const std
 }
 
 std::optional<Entry> load(const Store &store, const std::string &name, const Places &places) {
-  std::optional<Entry> entry = decode<Entry>(store.read(name));
+  std::optional<Entry> entry = store.load<Entry>(name);
   if (entry)
     for (Fact &fact : entry->facts)
       if (StringRef(fact.name).contains('\0'))
@@ -119,6 +119,39 @@ std::optional<Record> restore_culprit(const Store &store, const Entry &entry, Si
   return culprit;
 }
 
+/// Some tools make a relative path absolute before they use it, so an absolute path in the working
+/// folder may be a relative one in disguise. Unless an argument settles that, both readings count.
+void undo_absolute_paths(const Key &key, const Site &site, Observation &seen) {
+  llvm::SmallString<256> real_cwd;
+  std::ignore = llvm::sys::fs::real_path(site.cwd, real_cwd);
+  const auto relative = [&](StringRef path) -> std::string {
+    if (key.named.contains(path) || is_within(path, site.root) || is_within(path, site.scratch))
+      return "";
+    for (const StringRef cwd : {StringRef(site.cwd), real_cwd.str()})
+      if (is_within(path, cwd))
+        return path.drop_front(cwd.size()).ltrim('/').str();
+    return "";
+  };
+  for (const std::string &path : std::vector(seen.written)) {
+    if (const std::string local = relative(path); !local.empty() && key.named.contains(local)) {
+      std::erase(seen.written, path);
+      seen.add_written(local);
+    } else if (!key.named.contains(path) && !is_within(path, site.scratch) &&
+               llvm::sys::fs::exists(path_from(site.cwd, path))) {
+      // There is no telling where this output would go from another place.
+      seen.add_spellings(site.cwd + site.root, site);
+    }
+  }
+  for (size_t i = 0, count = seen.facts.size(); i < count; ++i) {
+    const std::string local = seen.facts[i].is_about_path() ? relative(seen.facts[i].name) : "";
+    if (local.empty())
+      continue;
+    if (!key.named.contains(local))
+      seen.facts.push_back(seen.facts[i]);
+    seen.facts[i].name = local;
+  }
+}
+
 std::vector<Fact> abstract_facts(const std::vector<Fact> &facts, const Key &key, const Site &site) {
   std::vector<Fact> result;
   for (const Fact &fact : facts) {
@@ -179,6 +212,7 @@ std::string Results::explain(const std::string &digest, const Key &key, const Si
 void Results::keep(const Key &key, const Site &site, Outcome &outcome, bool with_temporaries) {
   auto &[record, seen] = outcome;
   seen.merge(key.spellings);
+  undo_absolute_paths(key, site, seen);
   seen.tidy(witness, site);
   std::erase_if(seen.facts, [&](Fact &fact) {
     if (!fact.is_about_path() || !is_within(fact.name, site.scratch))
@@ -209,7 +243,7 @@ void Results::keep(const Key &key, const Site &site, Outcome &outcome, bool with
   seen.merge(std::move(shown));
   entry.facts = abstract_facts(seen.facts, key, site);
   if (stored)
-    store.write(slots(store, key.digest).back().second, encode(entry));
+    store.save(slots(store, key.digest).back().second, entry);
 }
 
 } // namespace offloadkit

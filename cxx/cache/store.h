@@ -4,6 +4,7 @@
 // never an error. A store with no folder holds nothing.
 #pragma once
 
+#include "cache/codec.h"
 #include "run/descriptor.h"
 
 #include <atomic>
@@ -25,8 +26,12 @@ public:
   Store(const std::string &folder, uint64_t limit);
   bool enabled() const { return !folder.empty(); }
 
-  std::optional<std::string> read(llvm::StringRef name) const;
-  bool write(llvm::StringRef name, llvm::StringRef bytes);
+  template <typename T> std::optional<T> load(llvm::StringRef name) const {
+    return decode<T>(read(name), name);
+  }
+  template <typename T> void save(llvm::StringRef name, const T &value) {
+    write(name, encode(value, name));
+  }
   /// When the file was last written or used, in nanoseconds, or nothing if there is none.
   std::optional<int64_t> last_use(llvm::StringRef name) const;
   void mark_used(llvm::StringRef name) const;
@@ -48,6 +53,8 @@ public:
   void prune(uint64_t size);
 
 private:
+  std::optional<std::string> read(llvm::StringRef name) const;
+  bool write(llvm::StringRef name, llvm::StringRef bytes);
   std::string path(llvm::StringRef name) const;
   Descriptor open_top(llvm::StringRef name) const;
   uint64_t evict(uint64_t size) const;

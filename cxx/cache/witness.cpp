@@ -100,11 +100,11 @@ std::string Witness::content(const std::string &path, const Stamp &stamp) {
     if (stamp.size < large_file)
       return hash_file(path, stamp);
     const std::string name = digest(key + path) + ".digest";
-    if (const auto known = decode<std::string>(store.read(name)))
+    if (const auto known = store.load<std::string>(name))
       return *known;
     const std::string value = hash_file(path, stamp);
     if (!value.empty())
-      store.write(name, encode(value));
+      store.save(name, value);
     return value;
   });
 }

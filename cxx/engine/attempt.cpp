@@ -53,8 +53,16 @@ void judge(const Site &site, const Task &task, Outcome &outcome) {
     seen.do_not_keep("it has the option " + argument.str());
   if (is_full(site.scratch) || is_full(path_from(site.cwd, site.root)))
     seen.distrust("the disk is full");
-  if (record.ok())
+  if (record.ok()) {
+    for (const std::string &output : declared_outputs(task.argv))
+      if (const std::string path = path_from(site.cwd, output);
+          !is_within(output, site.scratch) && llvm::sys::fs::is_regular_file(path) &&
+          llvm::none_of(seen.written, [&](const std::string &file) {
+            return llvm::sys::fs::equivalent(path_from(site.cwd, file), path);
+          }))
+        seen.distrust("it was not seen to write " + output);
     return;
+  }
   // A shell between us and the tool reports a signal as 128 more than its number.
   const bool killed = record.signal == SIGKILL || record.exit_code == 128 + SIGKILL;
   record.out_of_memory = record.children.empty() && !record.interrupted && !record.timed_out &&

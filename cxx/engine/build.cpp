@@ -25,7 +25,7 @@ std::string flags_of(const Command &command) {
   for (const std::string &file : named_inputs(command.argv))
     std::erase(argv, file);
   remove_option(argv, "-o");
-  std::erase(argv, "--offload-new-driver");
+  std::erase(argv, new_driver_option);
   return digest(encode(argv));
 }
 

@@ -21,8 +21,12 @@ llvm::Expected<Workshop &> Engine::workshop() {
     auto scratch = Scratch::create(Environment::of_this_process());
     if (!scratch)
       return scratch.takeError();
-    const std::string pool = path_from(llvm::sys::path::parent_path((*scratch)->path()), "pool");
-    opened.reset(new Workshop{*scratch, {}, {pool, settings.jobs, settings.memory, interrupt}});
+    const bool own_pool = !settings.pool.empty();
+    const std::string pool =
+        own_pool ? settings.pool
+                 : path_from(llvm::sys::path::parent_path((*scratch)->path()), "pool");
+    opened.reset(
+        new Workshop{*scratch, {}, {pool, {settings.jobs, settings.memory, own_pool}, interrupt}});
   }
   return *opened;
 }

@@ -48,7 +48,7 @@ struct Job {
   std::string output;
   double priority = 0;
   /// How many commands with the same flags are to run, this one included.
-  unsigned peers = 1;
+  unsigned peers = engine.settings.peers;
   /// Has each stage inside another keep its files, which the outer one would delete.
   bool keep_files = false;
   std::shared_ptr<Scratch> scratch;

@@ -9,6 +9,7 @@ namespace {
 struct Note {
   std::string key, arguments, doubt;
   uint64_t peak_memory = 0;
+  bool operator==(const Note &) const = default;
 };
 
 void fields(auto &codec, Note &note) {
@@ -36,7 +37,7 @@ bool may_be_huge(const Role &role) {
 std::string History::reason(const std::string &identity, const Key &key, const Site &site) {
   if (!store.enabled())
     return "the cache is off";
-  const std::optional<Note> last = decode<Note>(store.read(note_name(identity)));
+  const std::optional<Note> last = store.load<Note>(note_name(identity));
   if (last && last->arguments != key.arguments)
     return "its arguments or locale, loader or driver variables changed";
   if (std::string why = last ? results.explain(last->key, key, site) : ""; !why.empty())
@@ -54,14 +55,14 @@ uint64_t History::peak_of_class(const std::string &name) {
   const std::lock_guard lock(mutex);
   uint64_t &peak = peaks[name];
   if (!peak)
-    peak = decode<uint64_t>(store.read(name)).value_or(0);
+    peak = store.load<uint64_t>(name).value_or(0);
   return peak;
 }
 
 uint64_t History::claim(const std::string &identity, const Arguments &argv, const Role &role,
                         uint64_t budget) {
   constexpr uint64_t gibibyte = 1 << 30;
-  if (const auto last = decode<Note>(store.read(note_name(identity))); last && last->peak_memory)
+  if (const auto last = store.load<Note>(note_name(identity)); last && last->peak_memory)
     return last->peak_memory / 8 * 9;
   if (const uint64_t peak = peak_of_class(class_name(argv, role)))
     return peak / 4 * 5;
@@ -80,9 +81,9 @@ void History::note(const std::string &identity, const Key &key, const Arguments 
     peak = std::min<uint64_t>(peak, 256 << 20);
   if (record.out_of_memory)
     peak *= 2;
-  const std::string bytes = encode(Note{key.digest, key.arguments, outcome.seen.doubt, peak});
-  if (store.read(note_name(identity)) != bytes)
-    store.write(note_name(identity), bytes);
+  const Note note{key.digest, key.arguments, outcome.seen.doubt, peak};
+  if (store.load<Note>(note_name(identity)) != note)
+    store.save(note_name(identity), note);
 
   const std::string name = class_name(argv, role);
   const uint64_t before = peak_of_class(name);
@@ -92,7 +93,7 @@ void History::note(const std::string &identity, const Key &key, const Arguments 
     return;
   const std::lock_guard lock(mutex);
   peaks[name] = after;
-  store.write(name, encode(after));
+  store.save(name, after);
 }
 
 } // namespace offloadkit

@@ -40,8 +40,10 @@ constexpr StringRef obstacles[] = {"-include",
                                    "-serialize-diagnostic-file"};
 
 /// Beside a precompiled header the compiler ignores the integration header, and with it every
-/// kernel's description, unless that is included in the ordinary way.
+/// kernel's description, unless that is included in the ordinary way. The choice of driver, which
+/// only CUDA and HIP code depends on, would be a mismatch with the header.
 Arguments using_preamble(Arguments argv, const std::string &preamble) {
+  std::erase(argv, new_driver_option);
   llvm::replace(argv, std::string(header_option), std::string("-include"));
   argv.insert(llvm::find(argv, "-include"), {"-include-pch", preamble});
   return argv;
@@ -52,6 +54,7 @@ bool sees_header_and_footer(const Job &job, const Arguments &model) {
   const auto preamble = probe.compile({"-fsycl-is-host", "-emit-pch", "-fno-pch-timestamp"});
   const Arguments plain{"-fsycl-is-host",
                         "-emit-obj",
+                        new_driver_option,
                         header_option,
                         probe.write("int header = 1;"),
                         "-include-internal-footer",
@@ -85,7 +88,7 @@ Arguments preamble_arguments(Arguments argv) {
         "-fsycl-unique-prefix=", "-main-file-name", "-dwarf-debug-flags",
         "-fembed-offload-object=", "-dumpdir", "-split-dwarf-file", "-split-dwarf-output", "-o"})
     remove_option(argv, option);
-  std::erase(argv, "--offload-new-driver");
+  std::erase(argv, new_driver_option);
   llvm::replace(argv, std::string("-emit-obj"), std::string("-emit-pch"));
   argv.insert(argv.end(), {"-fno-pch-timestamp", "-fpch-instantiate-templates", "-include",
                            sycl_header, "-x", "c++-header", "/dev/null"});

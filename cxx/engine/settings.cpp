@@ -81,6 +81,8 @@ llvm::Expected<Settings> Settings::from(const Environment &environment) {
   read("OFFLOADKIT_JOBS", settings.jobs);
   read("OFFLOADKIT_TIME_LIMIT", settings.time_limit);
   read("OFFLOADKIT_MEMORY", settings.memory);
+  read("OFFLOADKIT_PEERS", settings.peers);
+  settings.pool = environment.get("OFFLOADKIT_POOL").value_or("");
   if (!problems.empty())
     return llvm::createStringError(StringRef(problems).rtrim());
   settings.cache = !no_cache;

@@ -19,6 +19,11 @@ struct Settings {
   /// Bytes for all running stages together, or 0 for what is available.
   uint64_t memory = 0;
 
+  /// A file through which several processes share exactly `jobs` places, or empty.
+  std::string pool;
+  /// From whoever sees many launchers: how many commands have the same flags as this one.
+  unsigned peers = 1;
+
   static llvm::Expected<Settings> from(const Environment &environment);
 };
 

@@ -10,8 +10,6 @@ using llvm::StringRef;
 namespace offloadkit {
 namespace {
 
-constexpr const char *new_driver = "--offload-new-driver";
-
 bool ignores_choice_of_driver(const Job &job, const Arguments &model) {
   Probe probe(job, model);
   const std::string kernel = probe.write(R"(#line 1 "probe"
@@ -21,7 +19,7 @@ bool ignores_choice_of_driver(const Job &job, const Arguments &model) {
   )");
   const Arguments plain{"-fsycl-is-device", "-emit-llvm-bc", "-include", kernel};
   Arguments chosen = plain;
-  chosen.emplace_back(new_driver);
+  chosen.emplace_back(new_driver_option);
   return probe.same_output(plain, chosen);
 }
 
@@ -36,7 +34,7 @@ std::string without_outputs(StringRef line) {
   }
   for (const char *option : {"-o", "-MF", "-MT", "-MQ"})
     remove_option(words, option);
-  std::erase(words, new_driver);
+  std::erase(words, new_driver_option);
   return llvm::join(words, " ");
 }
 
@@ -48,11 +46,11 @@ Arguments shareable_arguments(const Job &job, const Task &task, Seat &seat) {
     return argv;
   if (const auto option = llvm::find(argv, "-dwarf-debug-flags"); argv.end() - option > 1)
     option[1] = without_outputs(option[1]);
-  if (task.role.kind == "device-compile" && has_any(argv, {new_driver})) {
+  if (task.role.kind == "device-compile" && has_any(argv, {new_driver_option})) {
     seat.reset();
     const std::string name = "driver " + argv[0] + " " + value_of(argv, "-triple").str();
     if (job.engine.probes.get(name, [job, argv] { return ignores_choice_of_driver(job, argv); }))
-      std::erase(argv, new_driver);
+      std::erase(argv, new_driver_option);
   }
   return argv;
 }

@@ -1,6 +1,10 @@
 // offloadkit-launch COMPILER ARGUMENT...: runs one compiler command through the engine.
 #include "engine/command.h"
 
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
 #include <csignal>
 #include <cstdio>
 #include <unistd.h>
@@ -44,6 +48,25 @@ std::optional<Record> run_through_engine(const Settings &settings, const Argumen
   return std::nullopt;
 }
 
+/// Tells whoever runs many launchers which stage failed, without their having to parse its output.
+void leave_record(const std::string &folder, const Record &culprit) {
+  const auto text = [](const std::string &bytes) {
+    return llvm::json::isUTF8(bytes) ? bytes : llvm::json::fixUTF8(bytes);
+  };
+  llvm::json::Array argv;
+  for (const std::string &argument : culprit.argv)
+    argv.push_back(text(argument));
+  const llvm::json::Value record = llvm::json::Object{
+      {"kind", culprit.kind},           {"tool", text(culprit.tool)},
+      {"argv", std::move(argv)},        {"cwd", text(culprit.cwd)},
+      {"stdout", text(culprit.out)},    {"stderr", text(culprit.err)},
+      {"exit_code", culprit.exit_code}, {"signal", culprit.signal},
+      {"timed_out", culprit.timed_out}, {"out_of_memory", culprit.out_of_memory}};
+  std::ignore = llvm::sys::fs::create_directories(folder);
+  replace_file(llvm::formatv("{0}/{1:f6}-{2}.json", folder, now(), getpid()),
+               llvm::formatv("{0}\n", record).str());
+}
+
 int die_of(int number) {
   signal(number, SIG_DFL);
   raise(number);
@@ -79,6 +102,8 @@ int main(int argc, char **argv) {
     fprintf(stderr, "offloadkit-launch: %s: %s\n", argv[1], strerror(errno));
     return 127;
   }
+  if (const auto folder = environment.get("OFFLOADKIT_RECORDS"); folder && !record->ok())
+    leave_record(folder->str(), *record->culprit());
   fwrite(record->out.data(), 1, record->out.size(), stdout);
   fflush(stdout);
   fwrite(record->err.data(), 1, record->err.size(), stderr);

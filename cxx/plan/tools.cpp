@@ -105,7 +105,7 @@ Role clang_role(const Arguments &argv) {
     return {"host-assemble", "clang"};
   if (argv.size() < 2 || argv[1] != "-cc1") {
     if (is_device_triple(value_of(argv, "--target=")))
-      return {"device-driver", "clang", true};
+      return {has_any(argv, {"-S", "-c"}) ? "device-codegen" : "device-driver", "clang", true};
     const std::vector<std::string> inputs = named_inputs(argv);
     if (has_any(argv, {"-c"}) && inputs.size() == 1 && inputs[0].ends_with(".bc"))
       return {"wrap", "clang"};

@@ -5,6 +5,8 @@
 
 namespace offloadkit {
 
+constexpr const char *new_driver_option = "--offload-new-driver";
+
 struct Role {
   /// "other" for a program that is not in the table. Such a program is never reused.
   std::string kind;

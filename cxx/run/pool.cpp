@@ -33,8 +33,8 @@ public:
 
   /// While stages run, what is available leaves out their memory, so the earlier figure stands.
   uint64_t budget() {
-    if (pool.memory)
-      return pool.memory;
+    if (pool.limits.memory)
+      return pool.limits.memory;
     words[0] = std::max(holders ? words[0] : 0, std::min(available_memory(), everything - 1));
     return words[0];
   }
@@ -55,16 +55,16 @@ private:
   std::array<uint64_t, slots> words{};
 };
 
-Pool::Pool(const std::string &file, unsigned jobs, uint64_t memory, const Interrupt &interrupt)
-    : file(Descriptor::open(file, O_RDWR | O_CREAT, 0600)), jobs(jobs), cores(usable_cores()),
-      memory(memory), interrupt(interrupt), own(slots) {}
+Pool::Pool(const std::string &file, Limits limits, const Interrupt &interrupt)
+    : file(Descriptor::open(file, O_RDWR | O_CREAT, 0600)), limits(limits),
+      cores(limits.strict ? limits.jobs : usable_cores()), interrupt(interrupt), own(slots) {}
 
 std::optional<Pool::Place> Pool::try_acquire(const Claim &claim) {
-  if (held >= jobs)
+  if (held >= limits.jobs)
     return std::nullopt;
   Ledger ledger(*this);
   const size_t slot = ledger.free_slot();
-  if (slot == slots || (held && ledger.holders >= std::max(jobs, cores)))
+  if (slot == slots || ((held || limits.strict) && ledger.holders >= std::max(limits.jobs, cores)))
     return std::nullopt;
   const uint64_t budget = ledger.budget(), wanted = claim(budget);
   if (ledger.holders && ledger.claimed + wanted > budget)
@@ -88,7 +88,7 @@ std::optional<Pool::Place> Pool::acquire(double priority, const Claim &claim) {
 
 bool Pool::has_room(unsigned count) {
   const std::lock_guard lock(mutex);
-  return queue.empty() && held + count <= jobs && Ledger(*this).holders + count <= cores;
+  return queue.empty() && held + count <= limits.jobs && Ledger(*this).holders + count <= cores;
 }
 
 Pool::Place &Pool::Place::operator=(Place other) noexcept {

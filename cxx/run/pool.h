@@ -42,8 +42,14 @@ public:
     bool crowded;
   };
 
-  /// With `memory` 0, the budget is what the machine has available.
-  Pool(const std::string &file, unsigned jobs, uint64_t memory, const Interrupt &interrupt);
+  struct Limits {
+    unsigned jobs = 1;
+    /// With 0, the budget is what the machine has available.
+    uint64_t memory = 0;
+    /// Makes `jobs` the limit for all processes together.
+    bool strict = false;
+  };
+  Pool(const std::string &file, Limits limits, const Interrupt &interrupt);
 
   /// Higher priorities are served first. Returns nothing if interrupted.
   std::optional<Place> acquire(double priority, const Claim &claim);
@@ -55,8 +61,8 @@ private:
   std::optional<Place> try_acquire(const Claim &claim);
 
   Descriptor file;
-  unsigned jobs, cores;
-  uint64_t memory;
+  Limits limits;
+  unsigned cores;
   const Interrupt &interrupt;
 
   std::mutex mutex;

@@ -44,11 +44,14 @@ int probed(int result, int folder, const char *path) {
 
 // Since 2.33 libc hides its old entry points from dlsym, so these go straight to the kernel.
 int probe(int folder, const char *path, struct stat *status, int flags) {
-  const int result = status_at(folder, path, status, flags);
+  const int error = status_at(folder, path, status, flags);
   if (flags & AT_SYMLINK_NOFOLLOW)
-    return probed(result, folder, path);
-  log_path(Access::Probe, folder, path, result ? errno : 0, result ? nullptr : status);
-  return result;
+    log_current(Access::Probe, path, folder);
+  else
+    log_path(Access::Probe, folder, path, error, error ? nullptr : status);
+  if (error)
+    errno = error;
+  return error ? -1 : 0;
 }
 
 int changed(int result, Access access, const char *path, int folder = AT_FDCWD) {

@@ -3,12 +3,7 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <sys/syscall.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 namespace offloadkit::trace {
 namespace {
@@ -17,65 +12,98 @@ namespace {
 std::atomic<int> log_descriptor{-1};
 std::atomic<bool> elsewhere{false};
 
-struct KeepErrno {
-  int saved = errno;
-  ~KeepErrno() { errno = saved; }
-};
+size_t length_of(const char *text) {
+  size_t length = 0;
+  while (text[length])
+    ++length;
+  return length;
+}
+
+/// What follows `prefix` in `text`, or null.
+const char *after(const char *prefix, const char *text) {
+  for (; *prefix; ++prefix, ++text)
+    if (*prefix != *text)
+      return nullptr;
+  return text;
+}
+
+/// Writes `number` before `end`, and gives its first digit.
+char *spell(uint64_t number, char *end) {
+  do
+    *--end = static_cast<char>('0' + number % 10);
+  while (number /= 10);
+  return end;
+}
 
 int open_log() {
   const char *path = variable(log_variable);
   const char *inode = variable(folder_variable);
   if (!path || !inode)
     return -1;
-  struct stat here{};
-  if (status_at(AT_FDCWD, ".", &here) != 0 || here.st_ino != strtoull(inode, nullptr, 10))
+  struct stat here;
+  char digits[24];
+  digits[23] = 0;
+  const char *rest = status_at(AT_FDCWD, ".", &here) == 0
+                         ? after(spell(here.st_ino, digits + 23), inode)
+                         : nullptr;
+  if (!rest || *rest)
     elsewhere = true;
-  const int low = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CLOEXEC);
+  const long low = kernel(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CLOEXEC);
   // Shells and test harnesses claim the low numbers without asking.
-  const int high = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, 200);
+  const long high = kernel(SYS_fcntl, low, F_DUPFD_CLOEXEC, 200);
   if (high >= 0)
-    close(low);
+    kernel(SYS_close, low);
   return log_descriptor = high >= 0 ? high : low;
 }
 
 int descriptor() { return log_descriptor >= 0 ? log_descriptor.load() : open_log(); }
 
-void append(Event event, const char *prefix, size_t prefix_length, const char *name) {
-  const size_t name_length = strlen(name);
+void append(Event &event, const char *prefix, size_t prefix_length, const char *name) {
+  const size_t name_length = length_of(name);
   event.length = prefix_length + name_length;
   const iovec parts[] = {{&event, sizeof event},
                          {const_cast<char *>(prefix), prefix_length},
                          {const_cast<char *>(name), name_length}};
-  if (writev(descriptor(), parts, 3) < 0 && errno == EBADF)
-    (void)!writev(open_log(), parts, 3);
+  if (kernel(SYS_writev, descriptor(), parts, 3) == -EBADF)
+    kernel(SYS_writev, open_log(), parts, 3);
+}
+
+/// Gives the length of the folder's path, or a negative number.
+long path_of(int folder, char (&path)[PATH_MAX]) {
+  if (folder == AT_FDCWD)
+    return kernel(SYS_readlinkat, AT_FDCWD, "/proc/self/cwd", path, PATH_MAX - 1);
+  const long links = kernel(SYS_openat, AT_FDCWD, "/proc/self/fd", O_PATH | O_CLOEXEC);
+  char digits[24];
+  digits[23] = 0;
+  const long length = kernel(SYS_readlinkat, links, spell(folder, digits + 23), path, PATH_MAX - 1);
+  kernel(SYS_close, links);
+  return length;
 }
 
 bool is_temporary(const char *path) {
   const char *scratch = variable("TMPDIR");
-  return scratch && strncmp(path, scratch, strlen(scratch)) == 0;
+  return scratch && after(scratch, path);
 }
 
 } // namespace
 
 const char *variable(const char *name) {
-  const size_t length = strlen(name);
-  for (char **entry = environ; entry && *entry; ++entry)
-    if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-      return *entry + length + 1;
+  for (char **entry = environment(); entry && *entry; ++entry)
+    if (const char *rest = after(name, *entry); rest && *rest == '=')
+      return rest + 1;
   return nullptr;
 }
 
 int status_at(int folder, const char *path, struct stat *status, int flags) {
-  return syscall(SYS_newfstatat, folder, path, status, flags);
+  return -kernel(SYS_newfstatat, folder, path, status, flags);
 }
 
 void log_name(Access access, const char *name) {
-  const KeepErrno keep;
-  append({.access = access}, "", 0, name);
+  Event event{.access = access};
+  append(event, "", 0, name);
 }
 
 void log_path(Access access, int folder, const char *path, int error, const struct stat *status) {
-  const KeepErrno keep;
   if (!path || !*path || descriptor() < 0)
     return;
   Event event{.error = error, .access = access};
@@ -88,11 +116,7 @@ void log_path(Access access, int folder, const char *path, int error, const stru
   char prefix[PATH_MAX];
   long length = 0;
   if (*path != '/' && (folder != AT_FDCWD || elsewhere)) {
-    char link[40] = "/proc/self/cwd";
-    if (folder != AT_FDCWD)
-      snprintf(link, sizeof link, "/proc/self/fd/%d", folder);
-    length = syscall(SYS_readlinkat, AT_FDCWD, link, prefix, sizeof prefix - 1);
-    if (length < 0) {
+    if ((length = path_of(folder, prefix)) < 0) {
       event.error = EIO;
       length = 0;
     }
@@ -102,10 +126,9 @@ void log_path(Access access, int folder, const char *path, int error, const stru
 }
 
 void log_current(Access access, const char *path, int folder) {
-  const KeepErrno keep;
-  struct stat status{};
-  const bool found = status_at(folder, path, &status) == 0;
-  log_path(access, folder, path, found ? 0 : errno, found ? &status : nullptr);
+  struct stat status;
+  const int error = status_at(folder, path, &status);
+  log_path(access, folder, path, error, error ? nullptr : &status);
 }
 
 void leave_folder() { elsewhere = true; }

@@ -1,7 +1,7 @@
 // Appends events to the log of the stage that this process belongs to.
 //
-// Safe in any thread, after vfork and before constructors have run. Nothing here allocates,
-// changes errno or calls a function that the preloaded library replaces.
+// Safe in any thread, after vfork and before constructors have run. Nothing here calls libc,
+// so errno stays as it is.
 #pragma once
 
 #include "trace/protocol.h"
@@ -10,7 +10,10 @@
 
 namespace offloadkit::trace {
 
+/// Each program that logs defines this.
+char **environment();
 const char *variable(const char *name);
+/// Gives 0 or the number of the error.
 int status_at(int folder, const char *path, struct stat *status, int flags = 0);
 
 void log_name(Access access, const char *name = "");

@@ -68,6 +68,8 @@ void log_search(const char *name) {
 
 } // namespace
 
+char **trace::environment() { return environ; }
+
 HOOK(int, execve, (const char *path, char *const *argv, char *const *env)) {
   return relayed(path, argv, [&](const char *program, char *const *arguments) {
     return static_cast<int>(syscall(SYS_execve, program, arguments, env));

@@ -2,8 +2,10 @@
 //
 // A traced process appends one Event, followed by a name, for everything that it learns from
 // outside or leaves behind. This header is compiled into other people's programs, so it needs
-// nothing but libc.
+// no library.
 #pragma once
+
+#include "trace/kernel.h"
 
 #include <cstdint>
 #include <ctime>
@@ -43,12 +45,12 @@ inline void settle(const Stamp &stamp) {
   const int64_t tick_end = stamp.changed + (stamp.changed % second == 0 ? second : 0);
   for (;;) {
     timespec now{};
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    kernel(SYS_clock_gettime, CLOCK_REALTIME_COARSE, &now);
     const int64_t left = tick_end - nanoseconds(now);
     if (left < 0 || left > 2 * second)
       return;
     const timespec pause{0, 500'000};
-    nanosleep(&pause, nullptr);
+    kernel(SYS_nanosleep, &pause);
   }
 }
 

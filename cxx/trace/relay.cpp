@@ -57,6 +57,8 @@ void send_request(int engine, int argc, char **argv) {
 
 } // namespace
 
+char **trace::environment() { return environ; }
+
 int main(int argc, char **argv) {
   constexpr int cannot_run = 126;
   if (argc < 3)
