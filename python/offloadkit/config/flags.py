@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from offloadkit.config.checks import strings
 from offloadkit.errors import UsageError
 
-# Options whose value is the next word, whatever that looks like.
+# Options whose value is the next word, whatever that looks like. In -XsFOO it is joined.
 _TAKES_VALUE = re.compile(
-    r"-X(?!s[^y])\S+|-[DUILlxzuT]|-mllvm|-i(nclude|macros|system|quote|dirafter)|-include-pch"
+    r"-X(?!s(?!ycl|pirv|$))\S+|-[DUILlxzuT]|-mllvm|-i(nclude|macros|system|quote|dirafter)|-include-pch"
     r"|-M[FTQ]|-rpath"
 )
 _LINK_ONLY = re.compile(
