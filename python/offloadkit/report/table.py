@@ -46,7 +46,7 @@ def summary(result: BuildResult, build_folder: Path) -> str:
         if status in tally
     )
     stages = f"{count(result.stages_run, 'stage')} run, {result.stages_reused:,} reused"
-    if result.stages_reused:
+    if round(result.saved_seconds, 1):
         stages += f", which saved {duration(result.saved_seconds)}"
     lines = [f"{verdicts} in {duration(result.seconds)}; {stages}"]
     if any(cell.outputs for cell in result.cells):

@@ -57,8 +57,15 @@ class Workspace:
         return subprocess.Popen(command, cwd=self.folder, env=os.environ | (env or {}), **options)
 
     def offloadkit(self, *arguments, env=None):
-        with self.start(*arguments, env=env) as process:
-            output = process.communicate()
+        return self.finish(self.start(*arguments, env=env))
+
+    def finish(self, process, patience=900):
+        """Turns a hang into a failure."""
+        with process:
+            try:
+                output = process.communicate(timeout=patience)
+            finally:
+                process.kill()
         return subprocess.CompletedProcess(process.args, process.returncode, *output)
 
     def build(self, *arguments, status=0, env=None):

@@ -178,16 +178,16 @@ def endless(workspace):
 
 
 def test_a_stage_past_the_time_limit_fails(workspace, endless):
-    build = workspace.build(*endless, "--time-limit", "0.5s", status=1)
-    assert build.cell["failure"]["kind"] == "timeout"
+    process = workspace.start("build", *endless, "--time-limit", "0.5s", "--json", "-")
+    done = workspace.finish(process, patience=30)
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["cells"][0]["failure"]["kind"] == "timeout"
 
 
 def test_an_interrupt_gives_status_130(workspace, endless):
-    with (
-        workspace.start("build", *endless) as process,
-        (workspace.folder / "never.hpp").open("w"),  # Returns once the compiler reads it.
-    ):
+    process = workspace.start("build", *endless)
+    with (workspace.folder / "never.hpp").open("w"):  # Returns once the compiler reads it.
         process.send_signal(signal.SIGINT)
-        assert process.communicate()[1] == "offloadkit: interrupted\n"
-    assert process.returncode == 130
+        done = workspace.finish(process, patience=30)
+    assert (done.returncode, done.stderr) == (130, "offloadkit: interrupted\n")
     assert not list(workspace.folder.glob("build/**/*.o"))

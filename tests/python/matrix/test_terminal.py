@@ -52,7 +52,7 @@ def test_a_terminal_gets_progress_and_colour_unless_it_declines_colour(workspace
 
 
 def test_a_build_with_nothing_to_do_loads_no_heavy_module(workspace):
-    workspace.offloadkit(*BUILD)
+    on_terminal(workspace, *BUILD)
     text = on_terminal(workspace, *BUILD, PYTHONPROFILEIMPORTTIME="1")
     modules = set(re.findall(r"\| +([\w.]+)\r", text))
     assert "offloadkit.build" in modules
