@@ -42,6 +42,10 @@ void bind_record(py::module_ &module) {
       .def_property_readonly("stderr", [](const Record &r) { return to_text(r.err); })
       .def_property_readonly("inputs", [](const Record &r) { return to_paths(r.inputs, r.cwd); })
       .def_property_readonly("outputs", [](const Record &r) { return to_paths(r.outputs, r.cwd); })
+      .def_property_readonly("files_read", [](const Record &r) { return to_python(r.files_read); })
+      .def_property_readonly(
+          "temporary_folder",
+          [](const Record &r) { return OsString{r.files ? r.files->path() : ""}; })
       .def_readonly("reused", &Record::reused)
       .def_property_readonly("reason", [](const Record &r) { return to_text(r.reason); })
       .def_readonly("started", &Record::started)

@@ -85,6 +85,10 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
   describe(*outcome, task.argv, task.role, job.site);
   if (job.keep_files || record.culprit() == &record)
     preserve(job, key, record);
+  if (record.culprit() == &record)
+    for (const Fact &fact : outcome->seen.facts)
+      if (fact.kind == Fact::Kind::Content && !is_within(fact.name, job.site.scratch))
+        record.files_read.push_back(fact.name);
   if (!reused)
     engine.results.keep(key, job.site, *outcome, true);
   engine.history.note(task.identity, key, task.argv, task.role, *outcome);

@@ -22,6 +22,8 @@ struct Record {
   std::vector<std::string> outputs;
   /// Of a stage that failed, the temporary files that it was given.
   std::vector<std::string> inputs;
+  /// Of a stage that failed, the other files that it read, as it spelt them.
+  std::vector<std::string> files_read;
   /// Keeps the temporary files that `argv`, `inputs` and `outputs` name.
   std::shared_ptr<Scratch> files;
 

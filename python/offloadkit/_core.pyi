@@ -53,6 +53,15 @@ class Record:
     @property
     def outputs(self) -> list[Path]: ...
     @property
+    def files_read(self) -> list[str]:
+        """Of a stage that failed: the other files that it read, as it spelt them.
+
+        Empty if it is only recalled as the culprit of a command that was reused whole.
+        """
+    @property
+    def temporary_folder(self) -> str:
+        """Where the temporary files in `argv` are. Empty if none are kept."""
+    @property
     def reused(self) -> bool: ...
     @property
     def reason(self) -> str:
