@@ -48,6 +48,7 @@ void bind_record(py::module_ &module) {
           [](const Record &r) { return OsString{r.files ? r.files->path() : ""}; })
       .def_readonly("reused", &Record::reused)
       .def_property_readonly("reason", [](const Record &r) { return to_text(r.reason); })
+      .def_readonly("shortcut", &Record::shortcut)
       .def_readonly("started", &Record::started)
       .def_readonly("seconds", &Record::seconds)
       .def_readonly("saved_seconds", &Record::saved_seconds)

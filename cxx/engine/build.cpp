@@ -147,7 +147,7 @@ private:
     stale.pop();
     Job job = job_of(position);
     job.priority = nodes[position].chain;
-    job.peers = peers[nodes[position].flags];
+    job.peers = std::max(job.peers, peers[nodes[position].flags]);
     progress.report(position, nullptr);
     running[position] = std::async(std::launch::async, [this, position, job] {
       llvm::Expected<Outcome> outcome = make(job, commands[position]);

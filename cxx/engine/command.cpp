@@ -72,10 +72,19 @@ Outcome run_driver(const Job &job, const Arguments &argv) {
   return run_whole(job, argv, {"driver", role_of(argv).tool, true, true});
 }
 
-/// A front end's error stands as it is. For any other the driver has the last word, and adds its
-/// own lines; the stages that it starts are in the cache by now. Running a crash again is not worth
-/// that.
-void settle_failure(const Job &job, const Arguments &argv, Outcome &outcome) {
+bool has_one_source(const Execution &execution) {
+  llvm::StringSet<> sources;
+  for (const Stage &stage : execution.stages)
+    if (stage.role.front_end)
+      sources.insert(stage.argv.back());
+  return sources.size() == 1;
+}
+
+/// An error in the only source stands as it is. For any other the driver has the last word: it adds
+/// its own lines and may go on to other sources, and the stages that it starts are in the cache by
+/// now. Running a crash again is not worth that.
+void settle_failure(const Execution &execution, const Arguments &argv, Outcome &outcome) {
+  const Job &job = execution.job;
   const Record &culprit = *outcome.record.culprit();
   if (culprit.signal || culprit.out_of_memory) {
     const std::string ending = culprit.timed_out ? "ran into the time limit"
@@ -85,7 +94,7 @@ void settle_failure(const Job &job, const Arguments &argv, Outcome &outcome) {
       outcome.record.err += "offloadkit: error: " + culprit.tool + " " + ending + "\n";
     return;
   }
-  if (role_of(culprit.argv).front_end && culprit.exit_code == 1)
+  if (role_of(culprit.argv).front_end && culprit.exit_code == 1 && has_one_source(execution))
     return;
   Outcome driven = run_driver(job, argv);
   if (driven.record.ok() || job.engine.interrupt.requested()) {
@@ -95,6 +104,7 @@ void settle_failure(const Job &job, const Arguments &argv, Outcome &outcome) {
   outcome.record.exit_code = driven.record.exit_code ? driven.record.exit_code : 1;
   outcome.record.out = driven.record.out;
   outcome.record.err = driven.record.err;
+  outcome.seen.merge(std::move(driven.seen));
 }
 
 Outcome run_planned(const Job &job, const Arguments &argv) {
@@ -105,7 +115,7 @@ Outcome run_planned(const Job &job, const Arguments &argv) {
     return run_driver(job, argv);
   Outcome outcome = (*execution)->run_all();
   if (!outcome.record.ok())
-    settle_failure(job, argv, outcome);
+    settle_failure(**execution, argv, outcome);
   // The prefix follows from the command as it is spelt.
   if (std::erase_if(outcome.seen.facts, [](const Fact &fact) {
         return fact.kind == Fact::Kind::Spelling && fact.name == "prefix";

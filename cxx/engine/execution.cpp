@@ -188,6 +188,18 @@ const Record *Execution::run(size_t position) {
   return nodes[position].failure;
 }
 
+/// After a failure at `last`, a file has what the last stage up to there wrote to it.
+void Execution::restore_set_aside(size_t last, Observation &seen) const {
+  llvm::StringSet<> settled;
+  for (const Stage &stage : llvm::reverse(llvm::ArrayRef(stages).take_front(last + 1))) {
+    settled.insert_range(stage.outputs);
+    for (const auto &[file, aside] : stage.set_aside)
+      if (const auto bytes = read_file(aside); bytes && settled.insert(file).second &&
+                                               replace_file(path_from(job.site.cwd, file), *bytes))
+        seen.add_written(file);
+  }
+}
+
 Outcome Execution::run_all() {
   stop_at_failure = true;
   // A preamble pays from its second use, and costs nothing on a core that would idle.
@@ -221,8 +233,10 @@ Outcome Execution::run_all() {
       whole.record.adopt(slot.outcome.record);
       whole.seen.merge(std::move(slot.outcome.seen));
     }
-    if (failure)
+    if (failure) {
       whole.record.exit_code = failure->signal ? 1 : failure->exit_code;
+      restore_set_aside(position, whole.seen);
+    }
   }
   return whole;
 }

@@ -45,6 +45,7 @@ private:
   };
   void expand_node(size_t position);
   void finish_node(size_t position);
+  void restore_set_aside(size_t last, Observation &seen) const;
 
   Outcome planning;
   std::deque<Node> nodes;

@@ -179,6 +179,7 @@ std::optional<Outcome> attempt_with_preamble(const Job &job, const Task &task, S
   std::erase_if(outcome.seen.facts, [&](const Fact &fact) {
     return is_within(fact.name, preamble->record.files->path());
   });
+  outcome.record.shortcut = "preamble";
   outcome.seen.merge(preamble->seen);
   outcome.seen.merge(std::move(scanned));
   return outcome;

@@ -117,6 +117,8 @@ llvm::Expected<std::vector<Stage>> make_plan(std::vector<Arguments> commands, St
       if (const auto writer = writers.find(file); writer != writers.end()) {
         const std::string aside =
             (scratch + "/" + llvm::Twine(writer->second) + "-" + path::filename(file)).str();
+        if (!StringRef(file).starts_with(scratch))
+          stages[writer->second].set_aside.emplace_back(file, aside);
         for (Stage &earlier : llvm::drop_begin(stages, writer->second))
           rename_file(earlier, file, aside);
       }

@@ -25,6 +25,8 @@ struct Stage {
   /// The positions of the stages that write its inputs. All are earlier.
   std::vector<size_t> needs;
   std::optional<FanOut> fan_out;
+  /// Outputs that a later stage would overwrite: the user's name for each, and the one it has here.
+  std::vector<std::pair<std::string, std::string>> set_aside;
 };
 
 /// `scratch` is the folder in which the driver named its temporary files.

@@ -29,6 +29,8 @@ struct Record {
 
   bool reused = false;
   std::string reason;
+  /// "preamble" if it ran with one.
+  std::string shortcut;
   double started = 0, seconds = 0;
   /// The time that programs ran for it, and the time that they did not have to. Waits are in
   /// neither.

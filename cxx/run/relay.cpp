@@ -12,8 +12,6 @@
 using llvm::StringRef;
 
 namespace offloadkit {
-namespace {
-
 std::optional<Request> parse_request(StringRef bytes) {
   llvm::SmallVector<StringRef> fields;
   bytes.split(fields, '\0');
@@ -27,8 +25,6 @@ std::optional<Request> parse_request(StringRef bytes) {
     request.variables.emplace(entry->split('=').first, entry->split('=').second);
   return request;
 }
-
-} // namespace
 
 Relay::Relay(Handler handler)
     : handler(std::move(handler)), listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {

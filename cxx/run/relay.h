@@ -17,6 +17,8 @@ struct Request {
   Variables variables;
 };
 
+std::optional<Request> parse_request(llvm::StringRef bytes);
+
 class Relay {
 public:
   /// Runs a request as a stage, or returns nothing to have the program start as it would have.

@@ -67,6 +67,9 @@ class Record:
     def reason(self) -> str:
         """Why it ran, such as "include/rate.hpp changed". Empty when reused."""
     @property
+    def shortcut(self) -> str:
+        """ "preamble" if it ran with a precompiled <sycl/sycl.hpp>, else empty."""
+    @property
     def started(self) -> float:
         """Seconds since the epoch."""
     @property

@@ -1,5 +1,6 @@
 """A small project that the engine builds, and the plain driver to hold it against."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -130,6 +131,20 @@ class Workspace:
         assert any(record.stages_run for record in filter(None, self.check("second-folder")))
         self.check()
         assert not shows or self.files() != before
+
+    def processes(self):
+        """The ids of the live processes that work in the project's folder."""
+        found = []
+        for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+            with contextlib.suppress(OSError):
+                found += [name] * (Path("/proc", name, "cwd").readlink() == self.root)
+        return found
+
+    def await_no_process(self):
+        deadline = time.monotonic() + 60
+        while self.processes():
+            assert time.monotonic() < deadline, "a child outlived the build"
+            time.sleep(0.01)
 
     def await_file(self, name):
         deadline = time.monotonic() + 120

@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
@@ -16,25 +15,6 @@ from offloadkit import _core
 
 def cache_files(cache):
     return sorted(path for path in cache.rglob("*") if path.is_file())
-
-
-def processes_in(folder):
-    """The ids of the live processes that work in `folder`."""
-    found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
-        try:
-            if link.readlink() == folder:
-                found.append(link.parent.name)
-        except OSError:
-            continue
-    return found
-
-
-def await_no_process(folder):
-    deadline = time.monotonic() + 60
-    while processes_in(folder):
-        assert time.monotonic() < deadline, "a child outlived the build"
-        time.sleep(0.01)
 
 
 def test_sigkill_at_any_moment(project):
@@ -46,11 +26,11 @@ def test_sigkill_at_any_moment(project):
         started = []
         build = project.start_build()
         while build.poll() is None and len(started) < 2:
-            started = processes_in(project.root)
+            started = project.processes()
         time.sleep(moments.uniform(0, 0.3))
         build.kill()
         build.wait()
-        await_no_process(project.root)
+        project.await_no_process()
         for litter in (project.root / "first-folder").glob("*.tmp"):
             litter.unlink()
         project.check()
@@ -62,7 +42,7 @@ def test_a_killed_build_leaves_no_child_lock_or_temporary_file(fake, tmp_path):
     fake.await_file("begun")
     build.kill()
     build.wait()
-    await_no_process(fake.root)
+    fake.await_no_process()
     fake.write("go", "")
     fake.check()
     assert list((tmp_path / "tmp").glob("*/tmp-*")) == []
@@ -74,7 +54,7 @@ def test_interrupt_leaves_no_child_and_no_half_output(fake):
     fake.await_file("begun")
     build.send_signal(signal.SIGINT)
     assert build.wait() == 130
-    assert processes_in(fake.root) == []
+    assert fake.processes() == []
     assert fake.files() == {}
     fake.write("go", "")
     fake.check()
@@ -90,7 +70,7 @@ def test_interrupted_launcher_leaves_no_child_and_no_half_output(fake):
     fake.await_file("begun")
     launcher.send_signal(signal.SIGINT)
     assert launcher.wait() == 130
-    assert processes_in(fake.root) == []
+    assert fake.processes() == []
     assert not (fake.root / "main.o").exists()
 
 
