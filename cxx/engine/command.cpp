@@ -18,9 +18,17 @@ namespace fs = llvm::sys::fs;
 namespace offloadkit {
 namespace {
 
+bool has_piped_response_file(const Arguments &argv, const std::string &cwd) {
+  return llvm::any_of(argv, [&](StringRef word) {
+    fs::file_status status;
+    return word.consume_front("@") && !fs::status(path_from(cwd, word), status) &&
+           fs::is_other(status);
+  });
+}
+
 /// Only to judge the command by. The driver gets the response files themselves.
 Arguments with_response_files(const Arguments &argv, const std::string &cwd) {
-  if (!has_any(argv, {"@*"}))
+  if (!has_any(argv, {"@*"}) || has_piped_response_file(argv, cwd))
     return argv;
   llvm::SmallVector<const char *> words;
   for (const std::string &argument : argv)
@@ -148,7 +156,8 @@ Job make_job(Engine &engine, const Arguments &argv, const std::string &cwd, Envi
 Route route_of(const Job &job, const Arguments &argv) {
   const Arguments words = with_response_files(argv, job.site.cwd);
   if (uses_standard_streams(words) || !unplannable_argument(words).empty() ||
-      job.output.starts_with("/dev/null") || argv.size() < 2)
+      job.output.starts_with("/dev/null") || argv.size() < 2 ||
+      has_piped_response_file(argv, job.site.cwd))
     return Route::Plain;
   if (const Role role = role_of(argv); role.known() && (role.tool != "clang" || argv[1] == "-cc1"))
     return Route::Tool;

@@ -189,7 +189,7 @@ StringRef unrepeatable_argument(const Arguments &argv) {
 StringRef unplannable_argument(const Arguments &argv) { return first_match(argv, unplannable); }
 
 bool uses_standard_streams(const Arguments &argv) {
-  return has_any(argv, {"-", "-o-", "/dev/std*", "/dev/fd/*", "/proc/self/*", "@/dev/*"}) ||
+  return has_any(argv, {"-", "-o-", "/dev/std*", "/dev/fd/*", "/proc/self/*"}) ||
          (has_any(argv, {"-E", "-M", "-MM"}) && !has_any(argv, {"-o*"}));
 }
 

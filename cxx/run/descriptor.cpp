@@ -79,7 +79,9 @@ bool Descriptor::locked_by_another(int64_t byte) const {
 }
 
 std::optional<std::string> read_file(const std::string &path) {
-  return Descriptor::open(path, O_RDONLY).read();
+  const Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) ? file.read() : std::nullopt;
 }
 
 bool replace_file(const std::string &path, StringRef bytes, bool executable) {

@@ -40,6 +40,7 @@ private:
   int number;
 };
 
+/// Gives nothing for a pipe or a device, which may block, and whose bytes belong to another reader.
 std::optional<std::string> read_file(const std::string &path);
 /// Readers see the old file or the whole new one, which shares nothing with any other file.
 bool replace_file(const std::string &path, llvm::StringRef bytes, bool executable = false);

@@ -29,6 +29,7 @@ def run(project, *argv, launcher=("offloadkit-launch",), **options):
         ["-c", "main.cpp", "-DRATE=", "-Werror"],
         ["-shared", "-labsent", "-nostdlib", "main.cpp"],
         ["-fsyntax-only", "-DRATE=", "-Werror", "main.cpp", "./main.cpp"],
+        ["-S", "main.cpp", "@/dev/stdin"],
         ["@absent"],
         ["@loop"],
         [],
