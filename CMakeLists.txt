@@ -11,6 +11,7 @@ option(OFFLOADKIT_TESTS "Build the C++ tests" OFF)
 option(OFFLOADKIT_FUZZ "Build the fuzzers, which takes clang and sanitizer flags" OFF)
 
 include(cmake/LLVM.cmake)
+include(cmake/TestTools.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--exclude-libs,ALL)

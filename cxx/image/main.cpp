@@ -1,12 +1,13 @@
 // offloadkit-image reads binaries and IR in a process of its own, because LLVM's readers can abort.
 //
-//   offloadkit-image archs|kernels|lint|lint-linked FILE...
+//   offloadkit-image archs|kernels|lint|lint-linked|text FILE...
 //   offloadkit-image extract FOLDER FILE
 //
 // It prints one line of JSON for each file, in order and as soon as that file is done, so the
 // caller knows which file a crash belongs to. `extract` also writes the Nth image to FOLDER/N.
 #include "image/find.h"
 #include "image/lint.h"
+#include "image/module.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
@@ -93,10 +94,22 @@ Expected<json::Object> list_findings(MemoryBufferRef file, Libraries libraries) 
                       {"defines", json::Array(map_range(linted->defines, text))}};
 }
 
+Expected<json::Object> print_modules(MemoryBufferRef file) {
+  std::string printed;
+  if (Error error = for_each_module(file.getBuffer(), [&](const Module &module) {
+        printed += module_text(module);
+        return Error::success();
+      }))
+    return error;
+  return json::Object{{"text", text(printed)}};
+}
+
 Expected<json::Object> answer(StringRef command, StringRef folder, StringRef path) {
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file)
     return errorCodeToError(file.getError());
+  if (command == "text")
+    return print_modules(**file);
   if (command.starts_with("lint"))
     return list_findings(**file, command == "lint" ? Libraries::ToCome : Libraries::Linked);
   return list_images(**file, command == "archs" ? Detail::Archs : Detail::Kernels, folder);
@@ -114,8 +127,8 @@ int main(int argc, char **argv) {
   StringRef command = words.empty() ? "" : words.consume_front();
   StringRef folder = command == "extract" && !words.empty() ? words.consume_front() : "";
   if (words.empty() ||
-      !is_contained({"archs", "kernels", "extract", "lint", "lint-linked"}, command)) {
-    errs() << "usage: offloadkit-image archs|kernels|lint|lint-linked FILE...\n"
+      !is_contained({"archs", "kernels", "extract", "lint", "lint-linked", "text"}, command)) {
+    errs() << "usage: offloadkit-image archs|kernels|lint|lint-linked|text FILE...\n"
               "       offloadkit-image extract FOLDER FILE\n";
     return 2;
   }

@@ -37,6 +37,12 @@ void keep_broken_debug_info() {
   static_cast<cl::opt<bool> *>(option)->setValue(true);
 }
 
+void rename_metadata(std::string &text, StringRef from, StringRef to) {
+  std::string name = ("!" + from).str();
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at))
+    text.replace(at + 1, from.size(), to);
+}
+
 Expected<std::unique_ptr<Module>> load_bitcode(BitcodeModule &bitcode, LLVMContext &context) {
   auto module = bitcode.getLazyModule(context, /*ShouldLazyLoadMetadata=*/false,
                                       /*IsImporting=*/false);
@@ -60,9 +66,7 @@ Expected<std::unique_ptr<Module>> load_text(StringRef bytes, LLVMContext &contex
         "neither LLVM bitcode nor IR as UTF-8 text; `offloadkit inspect --extract` takes "
         "the bitcode out of an object");
   std::string text = bytes.str();
-  std::string name = ("!" + annotations).str();
-  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at))
-    text.replace(at + 1, annotations.size(), kept_annotations);
+  rename_metadata(text, annotations, kept_annotations);
   SMDiagnostic problem;
   if (auto module = parseAssemblyString(text, problem, context))
     return module;
@@ -102,6 +106,13 @@ Error for_each_module(StringRef bytes, function_ref<Error(Module &)> visit) {
       return error;
   }
   return Error::success();
+}
+
+std::string module_text(const Module &module) {
+  std::string text;
+  raw_string_ostream(text) << module;
+  rename_metadata(text, kept_annotations, annotations);
+  return text;
 }
 
 std::string newer_producer(StringRef bytes) {

@@ -14,6 +14,9 @@ namespace offloadkit {
 llvm::Error for_each_module(llvm::StringRef bytes,
                             llvm::function_ref<llvm::Error(llvm::Module &)> visit);
 
+/// A module from for_each_module as text, with its annotations under their own name again.
+std::string module_text(const llvm::Module &module);
+
 /// The compiler that wrote `bytes`, if it is built on a newer LLVM than this program. Else empty.
 std::string newer_producer(llvm::StringRef bytes);
 

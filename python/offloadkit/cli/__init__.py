@@ -18,6 +18,7 @@ from offloadkit.errors import UsageError, suggestion
 # name: (what it does, an example's arguments)
 COMMANDS = {
     "build": ("build sources or a project in every cell", "saxpy.cpp --targets nvptx,amdgcn"),
+    "test": ("run lit tests in every cell", "tests --targets spir64,nvptx --junit junit.xml"),
     "plan": ("print the stages of a build without running them", "saxpy.cpp --drivers old,new"),
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
     "inspect": ("list the device images and kernels in a binary", "app --extract images"),

@@ -72,7 +72,7 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--time-limit",
         metavar="TIME",
-        type=_seconds,
+        type=seconds,
         help="fail a stage that takes longer, as in 90, 90s, 5m or 1h",
     )
 
@@ -160,7 +160,7 @@ def _jobs(text: str) -> int:
     return int(text)
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     units = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
     match = re.fullmatch(r"([0-9]{0,9}\.?[0-9]{1,9}) *(s|m|min|h|)", text.strip().lower())
     if not match or not float(match[1]):

@@ -14,7 +14,7 @@ from offloadkit.config.axes import (
 )
 from offloadkit.config.checks import choice, items
 from offloadkit.errors import UsageError, suggestion
-from offloadkit.toolchains import Target, Toolchain, parse_target
+from offloadkit.toolchains import Invocation, Target, Toolchain, Unsupported, parse_target
 from offloadkit.toolchains.targets import BACKENDS
 
 Values: TypeAlias = str | int | Sequence[str | int]
@@ -59,6 +59,12 @@ class Cell:
         """What its mode and the config's own axes add to each command."""
         chosen = (axis.flags.get(self[name], ()) for name, axis in self._user_axes.items())
         return sum(chosen, MODES[self.mode])
+
+    def invocation(self) -> Invocation:
+        """Raises Unsupported or MissingPart."""
+        if self.unsupported:
+            raise Unsupported(self.unsupported)
+        return self.toolchain.invocation(self.targets, self.driver)
 
     def __getitem__(self, axis: str) -> str:
         """The value of an axis by its name, as in `cell["math"]`."""

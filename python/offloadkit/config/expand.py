@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from offloadkit.config.axes import fixed_value, toolchain_value
 from offloadkit.config.cell import Cell, names_no_arch
@@ -70,14 +70,11 @@ def expand(project: Project, overrides: Overrides) -> list[Cell]:
         driver = driver or toolchain.default_driver
         for values in itertools.product(*user_values.values()):
             choices = dict(zip(user_values, values, strict=True))
-            words = [device.prefix, mode, driver, *device.suffix]
-            words += [f"{axis}_{value}" for axis, value in choices.items()]
             if toolchain_is_axis:
                 choices["toolchain"] = toolchain.name
-                words.append(toolchain.name)
             cells.append(
                 Cell(
-                    id="-".join(words),
+                    id=_cell_id(device, mode, driver, choices),
                     targets=device.targets,
                     mode=mode,
                     driver=driver,
@@ -89,6 +86,23 @@ def expand(project: Project, overrides: Overrides) -> list[Cell]:
                 )
             )
     return _without_excluded(cells, project)
+
+
+def retarget(cell: Cell, targets: tuple[Target, ...]) -> Cell:
+    """The cell that differs from `cell` only in its targets, whether or not the matrix has it."""
+    device = _device(targets, None, fat=len(targets) > 1)
+    return replace(
+        cell,
+        id=_cell_id(device, cell.mode, cell.driver, cell.choices),
+        targets=device.targets,
+        codegen=device.codegen,
+        unsupported=None,
+    )
+
+
+def _cell_id(device: _Device, mode: str, driver: str, choices: Mapping[str, str]) -> str:
+    own = (value if axis == "toolchain" else f"{axis}_{value}" for axis, value in choices.items())
+    return "-".join([device.prefix, mode, driver, *device.suffix, *own])
 
 
 def _without_excluded(cells: list[Cell], project: Project) -> list[Cell]:

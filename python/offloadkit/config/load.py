@@ -1,8 +1,11 @@
 """Runs an offloadfile.py and returns its project."""
 
 import contextlib
+import itertools
 import runpy
+import stat
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from offloadkit.config.origin import Origin, blame
@@ -25,3 +28,16 @@ def load_project(folder: Path) -> Project:
         if len(projects) > 1:
             raise UsageError("there are several projects; keep one in each config")
     return projects.pop()
+
+
+def nearest_project(folder: Path) -> Project:
+    """That of the nearest config in `folder` or above it, or else an empty one."""
+    for candidate in (folder, *trusted_parents(folder)):
+        if (candidate / CONFIG_NAME).is_file():
+            return load_project(candidate)
+    return Project(folder=folder)
+
+
+def trusted_parents(folder: Path) -> Iterator[Path]:
+    """Configs are code, so the search for one ends at a folder where anyone may write."""
+    return itertools.takewhile(lambda up: not up.stat().st_mode & stat.S_IWOTH, folder.parents)

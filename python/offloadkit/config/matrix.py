@@ -17,8 +17,9 @@ AxisDeclaration: TypeAlias = Mapping[str, Sequence[str]] | Sequence[str | int]
 class Matrix:
     """A cell for each combination of the values listed.
 
-    `drivers`, `codegen` and `toolchains` default to the compiler's own driver, to what each target
-    implies, and to the toolchain that is found. With `fat`, all targets go into one binary.
+    `modes`, `drivers`, `codegen` and `toolchains` default to release, to the compiler's own driver,
+    to what each target implies, and to the toolchain that is found. With `fat`, all targets go into
+    one binary.
 
     `axes` adds axes of your own. Each is a list of values for functions of the cell to read, or
     maps each value to its flags: `axes={"math": {"precise": [], "fast": ["-ffast-math"]}}`.
@@ -28,7 +29,7 @@ class Matrix:
         self,
         targets: Sequence[str] = ("nvptx", "amdgcn", "spir64_gen"),
         *,
-        modes: Sequence[str] = ("release",),
+        modes: Sequence[str] | None = None,
         drivers: Sequence[str] | None = None,
         codegen: Sequence[str] | None = None,
         toolchains: Sequence[str | os.PathLike[str]] | None = None,
@@ -40,7 +41,9 @@ class Matrix:
         if not isinstance(axes, Mapping | None):
             raise UsageError('axes must be a dict; write axes={"name": ["value", ...]}')
         self.targets = _values("targets", targets, parse_target)
-        self.modes = _values("modes", modes, lambda word: fixed_value("mode", word))
+        self.names_modes = modes is not None
+        named_modes = _optional("modes", modes, lambda word: fixed_value("mode", word))
+        self.modes = named_modes or ("release",)
         self.drivers = _optional("drivers", drivers, lambda word: fixed_value("driver", word))
         self.codegen = _optional("codegen", codegen, lambda word: fixed_value("codegen", word))
         self.toolchains = _optional("toolchains", toolchains, toolchain_value)

@@ -55,6 +55,20 @@ class ExpectedFailure:
     signature: str | None
     reason: str
 
+    @staticmethod
+    def parse(
+        condition: Condition, kind: str | None, signature: str | None, reason: str
+    ) -> "ExpectedFailure":
+        if kind is not None:
+            kind = choice("kind of failure", str(kind), FAILURE_KINDS)
+        if signature is not None:
+            signature = str(signature).lower()
+            if not re.fullmatch("[0-9a-f]{12}", signature):
+                raise UsageError(
+                    f"{signature!r} is no signature; copy the 12 digits that the build prints"
+                )
+        return ExpectedFailure(condition, kind, signature, str(reason))
+
     def covers(self, kind: str, signature: str) -> bool:
         return self.kind in (None, kind) and self.signature in (None, signature)
 
@@ -84,6 +98,7 @@ class Project:
         self.recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
         self.last_flags: tuple[str, ...] = ()
         self.artifacts: dict[str, Artifact] = {}
+        self.test_paths: list[Path] = []
         self.exclusions: list[Condition] = []
         self.expected_failures: list[ExpectedFailure] = []
 
@@ -150,16 +165,17 @@ class Project:
                 "xfail must say which failure it expects; add kind= or signature= as the failed "
                 "build prints them"
             )
-        if kind is not None:
-            kind = choice("kind of failure", str(kind), FAILURE_KINDS)
-        if signature is not None:
-            signature = str(signature).lower()
-            if not re.fullmatch("[0-9a-f]{12}", signature):
-                raise UsageError(
-                    f"{signature!r} is no signature; copy the 12 digits that the build prints"
-                )
         condition = Condition.parse(axes, self.matrix.axes)
-        self.expected_failures.append(ExpectedFailure(condition, kind, signature, str(reason)))
+        self.expected_failures.append(ExpectedFailure.parse(condition, kind, signature, reason))
+
+    def tests(self, *paths: str | os.PathLike[str]) -> None:
+        """Names the folders or files of lit tests that `offloadkit test` runs."""
+        if not paths:
+            raise UsageError('name the tests, as in project.tests("tests")')
+        for path in strings("tests", paths):
+            if not (self.folder / path).exists():
+                raise UsageError(f"there is no {path} in {self.folder}; correct the path")
+            self.test_paths.append(self.folder / path)
 
     def append_flags(self, flags: Sequence[str]) -> None:
         """Adds flags that follow, and so overrule, all others. Those after `--` come this way."""

@@ -77,16 +77,40 @@ def diagnose(record: _core.Record) -> Failure:
     if record.ok:
         raise ValueError("there is nothing to diagnose: the command succeeded")
     stage = record.culprit or record
+    return diagnose_outcome(
+        kind=stage.kind,
+        tool=stage.tool,
+        cwd=stage.cwd,
+        output=_output(stage),
+        exit_code=stage.exit_code,
+        signal=stage.signal,
+        timed_out=stage.timed_out,
+        out_of_memory=stage.out_of_memory,
+    )
+
+
+def diagnose_outcome(
+    *,
+    kind: str,
+    tool: str,
+    output: str | bytes,
+    exit_code: int,
+    signal: int,
+    cwd: str | os.PathLike[str] = ".",
+    timed_out: bool = False,
+    out_of_memory: bool = False,
+) -> Failure:
+    """Names the failure of a program that has no record. Its `kind` may be "command"."""
     return _convert(
         _core.diagnose(
-            kind=stage.kind,
-            tool=stage.tool,
-            cwd=os.fsencode(stage.cwd),
-            output=_output(stage),
-            exit_code=stage.exit_code,
-            signal=stage.signal,
-            timed_out=stage.timed_out,
-            out_of_memory=stage.out_of_memory,
+            kind=kind,
+            tool=tool,
+            cwd=os.fsencode(cwd),
+            output=os.fsencode(output),
+            exit_code=exit_code,
+            signal=signal,
+            timed_out=timed_out,
+            out_of_memory=out_of_memory,
         )
     )
 

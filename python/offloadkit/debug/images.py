@@ -22,8 +22,15 @@ class UnreadableBinary(UsageError):
     """The file is absent, damaged or no binary. The message names the file and the cause."""
 
 
+class _Subscriptable:
+    """Lets code that was written for the JSON form, as in `image["arch"]`, read these too."""
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+
 @dataclass(frozen=True)
-class Kernel:
+class Kernel(_Subscriptable):
     """`name` is the symbol. A resource is None where the image does not state it."""
 
     name: str
@@ -37,7 +44,7 @@ class Kernel:
 
 
 @dataclass(frozen=True)
-class Image:
+class Image(_Subscriptable):
     """What cannot be told is None. `size` and `digest` are those of the decompressed bytes.
 
     `member` is the object in a static library. `not_checked` says why an image that is too new

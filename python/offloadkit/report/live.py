@@ -15,7 +15,8 @@ _MOST_STEPS_SHOWN = 8
 
 
 class LiveView:
-    def __init__(self) -> None:
+    def __init__(self, noun: str = "command") -> None:
+        self._noun = noun
         self._start = time.monotonic()
         self._running: dict[str, tuple[str, float]] = {}
         self._done = self._failed = 0
@@ -46,7 +47,7 @@ class LiveView:
     def _render(self) -> Group:
         # rich calls this on a thread of its own, hence the copy.
         running, now = self._running.copy(), time.monotonic()
-        status = Text(f"{count(self._done, 'command')} done, {len(running)} under way")
+        status = Text(f"{count(self._done, self._noun)} done, {len(running)} under way")
         if self._failed:
             status.append(f", {self._failed} failed", "red")
         status.append(f", {duration(now - self._start)}")

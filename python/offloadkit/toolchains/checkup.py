@@ -33,11 +33,15 @@ _CURES = {
 
 @dataclass(frozen=True)
 class Device:
-    """`selector` picks it in ONEAPI_DEVICE_SELECTOR, and `listing` is its line from sycl-ls."""
+    """`selector` picks it in ONEAPI_DEVICE_SELECTOR, and `listing` is its line from sycl-ls.
+
+    `details` is its paragraph from `sycl-ls --verbose`.
+    """
 
     selector: str
     name: str
     listing: str
+    details: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,10 @@ class Trial:
 def list_devices(toolchain: Toolchain) -> list[Device]:
     env = {**os.environ, **toolchain.run_env}
     env.pop("ONEAPI_DEVICE_SELECTOR", None)
-    _, listing = _execute(toolchain.device_lister, env)
+    _, listing = _execute(toolchain.device_lister, env, "--verbose")
     lines = re.finditer(r"^\[\w+:\w+\]\[(\w+:\d+)\] (.*?)(?: \[[^]]*\])?$", listing, re.MULTILINE)
-    return [Device(line[1], line[2], line[0]) for line in lines]
+    details = iter(re.split(r"^ *Device \[#\d+\]:$", listing, flags=re.MULTILINE)[1:])
+    return [Device(line[1], line[2], line[0], next(details, "")) for line in lines]
 
 
 def try_targets(
@@ -169,11 +174,15 @@ def _run(toolchain: Toolchain, program: Path, device: Device) -> Run:
     return Run(device, output.strip().partition("\n")[0], cure)
 
 
-def _execute(program: Path, env: Mapping[str, str]) -> tuple[bool, str]:
+def _execute(program: Path, env: Mapping[str, str], *arguments: str) -> tuple[bool, str]:
     """A broken GPU driver can make a program hang or crash, which is a finding like any other."""
     try:
         done = subprocess.run(
-            [program], env=env, capture_output=True, errors="replace", timeout=_RUN_SECONDS
+            [program, *arguments],
+            env=env,
+            capture_output=True,
+            errors="replace",
+            timeout=_RUN_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return False, str(error)

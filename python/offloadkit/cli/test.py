@@ -1,0 +1,199 @@
+"""`offloadkit test`: runs lit tests in every cell."""
+
+import argparse
+import contextlib
+import fnmatch
+import re
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from offloadkit.cli import matrix_options
+from offloadkit.cli.json_output import add_json_option, check_destination, json_output
+from offloadkit.config import CONFIG_NAME, Cell, Project, load_project
+from offloadkit.errors import UsageError
+from offloadkit.report.style import short_path
+from offloadkit.testing import devices, documents, terminal
+from offloadkit.testing.discovery import find_tests
+from offloadkit.testing.job import BAD_STATUSES, Job, Result
+from offloadkit.testing.options import DEFAULT_TIMEOUT, Options, phase_of
+from offloadkit.testing.run import last_failures, run_jobs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [PATH...] [options] [-- COMPILER FLAGS]"
+    parser.set_defaults(compiler_flags=[])
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help=f"without any, those that {CONFIG_NAME} names")
+    add("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="the project's folder")
+    add("--build-dir", metavar="DIR", type=Path, help="default: build in the project's folder")
+    add_json_option(parser)
+    add("--junit", metavar="FILE", help="write the result as JUnit XML")
+    add("-v", "--verbose", action="store_true", help="print each test's commands and output")
+    add("--dry-run", action="store_true", help="print the expanded commands, and run none")
+
+    add = parser.add_argument_group("which tests").add_argument
+    add("--filter", metavar="REGEX", type=_regex, help="only tests whose name it is found in")
+    add("--filter-out", metavar="REGEX", type=_regex, help="only the others")
+    add("--cell", metavar="GLOB", action="append", help="only cells with such an id; repeatable")
+    add("--failed", action="store_true", help="only what failed the last time that it ran")
+
+    group = parser.add_argument_group("how they run")
+    phase = group.add_mutually_exclusive_group().add_argument
+    for name, description in {
+        "build-only": "leave out the run lines",
+        "run-only": "run what --build-only left in the build folder",
+    }.items():
+        phase(f"--{name}", dest="phase", action="store_const", const=name, help=description)
+    add = group.add_argument
+    add(
+        "--assume-device",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="as in pvc, sm_90 or gfx90a: judge conditions as if it were there, and run the "
+        "compile commands on run lines",
+    )
+    add(
+        "--timeout",
+        metavar="TIME",
+        type=matrix_options.seconds,
+        default=DEFAULT_TIMEOUT,
+        help="the limit for each line, and for each stage of a compile (default: 10m)",
+    )
+    add("-D", "--param", metavar="NAME=VALUE", action="append", default=[], help="a lit parameter")
+    matrix_options.add_matrix_options(parser)
+    matrix_options.add_engine_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.junit:
+        check_destination(arguments.junit, "--junit")
+    start = time.monotonic()
+    with json_output(arguments.json) as write_json:
+        options = _options(_project(arguments), arguments)
+        origins = _chosen_jobs(options, arguments)
+        jobs = [job for job, _ in origins]
+        if arguments.dry_run:
+            print(*map(terminal.describe_job, jobs), sep="\n")
+            return 0
+        cores = matrix_options.chosen_settings(arguments).jobs
+        with contextlib.closing(terminal.Progress(verbose=arguments.verbose)) as progress:
+            results = run_jobs(jobs, options.folder, cores, progress.started, progress.finished)
+        write_json(documents.tests_document(results))
+        if arguments.junit:
+            Path(arguments.junit).write_bytes(documents.junit_document(results))
+        if not results:
+            print("No test failed the last time.")
+            return 0
+
+        def repeat(job: Job) -> str:
+            cell = next(cell for each, cell in origins if each is job)
+            return _repeating_command(job, cell, options, arguments)
+
+        failures = terminal.describe_failures(results, repeat)
+        summary = terminal.summary(results, time.monotonic() - start)
+        print()
+        print(*failures, terminal.cell_table(results), summary, sep="\n\n")
+    _raise_obstacles(results)
+    return 1 if any(result.verdict.status in BAD_STATUSES for result in results) else 0
+
+
+def _project(arguments: argparse.Namespace) -> Project:
+    folder: Path = arguments.folder
+    if not folder.is_dir():
+        raise UsageError(f"-C: {folder} is no folder; name the one that holds {CONFIG_NAME}")
+    project = load_project(folder) if (folder / CONFIG_NAME).is_file() else Project(folder=folder)
+    if not arguments.paths and not project.test_paths:
+        raise UsageError(
+            f'there are no tests to run; name some, or add project.tests("tests") to {CONFIG_NAME}'
+        )
+    project.append_flags(arguments.compiler_flags)
+    return project
+
+
+def _options(project: Project, arguments: argparse.Namespace) -> Options:
+    params = dict(param.partition("=")[::2] for param in arguments.param)
+    engine_env = {"OFFLOADKIT_TIME_LIMIT": str(arguments.time_limit or arguments.timeout)}
+    engine_env |= {"OFFLOADKIT_NO_CACHE": "1"} if arguments.no_cache else {}
+    engine_env |= {"OFFLOADKIT_EXACT": "1"} if arguments.exact else {}
+    return Options(
+        project,
+        matrix_options.chosen_cells(project, arguments),
+        matrix_options.chosen_build_folder(project, arguments) / "tests",
+        with_mode=bool(arguments.modes) or project.matrix.names_modes,
+        params=params,
+        phase=arguments.phase or phase_of(params),
+        assumed=[devices.assume(name) for name in arguments.assume_device],
+        timeout=arguments.timeout,
+        engine_env=engine_env,
+    )
+
+
+def _chosen_jobs(options: Options, arguments: argparse.Namespace) -> list[tuple[Job, Cell]]:
+    paths = [arguments.folder / path for path in arguments.paths] or options.project.test_paths
+    jobs = [
+        (job, cell)
+        for suite, file, name in find_tests(paths, options)
+        if not arguments.filter or arguments.filter.search(name)
+        if not arguments.filter_out or not arguments.filter_out.search(name)
+        for job, cell in suite.jobs(file, name)
+        if any(fnmatch.fnmatchcase(job.cell, pattern) for pattern in arguments.cell or ["*"])
+    ]
+    if not jobs:
+        cells = ", ".join(cell.id for cell in options.cells[:12])
+        raise UsageError(f"the filters leave no test; the cells are {cells}")
+    if not arguments.failed:
+        return jobs
+    failed = last_failures(options.folder)
+    jobs = [(job, cell) for job, cell in jobs if (job.name, job.cell) in failed]
+    if failed and not jobs:
+        name, cell_id = min(failed)
+        raise UsageError(f"the last failures lie outside this run, as {name} in {cell_id} does")
+    return jobs
+
+
+def _repeating_command(
+    job: Job, cell: Cell, options: Options, arguments: argparse.Namespace
+) -> str:
+    """`cell` is that of the matrix which led to the job."""
+    elsewhere = arguments.folder != Path()
+    words = ["offloadkit", "test", str(job.source) if elsewhere else short_path(job.source)]
+    words += ["--targets", ",".join(map(str, cell.targets)), "--drivers", cell.driver]
+    several = len(cell.targets) > 1
+    toolchain = arguments.toolchain or "toolchain" in cell.choices
+    values = {
+        "-C": [arguments.folder] if elsewhere else [],
+        "--build-dir": filter(None, [arguments.build_dir]),
+        "--modes": [cell.mode] if options.with_mode else [],
+        "--codegen": [cell.codegen] if options.project.matrix.codegen and not several else [],
+        "--toolchain": [cell.toolchain.compiler] if toolchain else [],
+        "--axis": [f"{axis}={v}" for axis, v in cell.choices.items() if axis != "toolchain"],
+        "--assume-device": arguments.assume_device,
+        "--param": arguments.param,
+        "--timeout": [f"{arguments.timeout:g}"] if arguments.timeout != DEFAULT_TIMEOUT else [],
+    }
+    words += [word for name, each in values.items() for v in each for word in (name, str(v))]
+    switches = {"--fat": several, "--exact": arguments.exact, f"--{job.phase}": arguments.phase}
+    words += [name for name, on in switches.items() if on]
+    flags = ["--", *arguments.compiler_flags] if arguments.compiler_flags else []
+    return shlex.join([*words, *flags])
+
+
+def _raise_obstacles(results: Sequence[Result]) -> None:
+    """A missing part of the toolchain is a fault of set-up, and so is a run with nothing to do."""
+    failures = (result.job.verdict.failure for result in results if result.job.verdict)
+    if missing := [f.message for f in failures if f and f.kind == "missing-tool"]:
+        raise UsageError("\n".join(dict.fromkeys(missing)))
+    if all(result.verdict.status == "unsupported" for result in results):
+        raise UsageError(
+            f"every test is unsupported here, the first for {results[0].verdict.reason}"
+        )
+
+
+def _regex(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None

@@ -1,0 +1,88 @@
+"""Runs many jobs under one budget of cores, and remembers which of them failed."""
+
+import contextlib
+import fcntl
+import json
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+import psutil
+
+from offloadkit.errors import UsageError
+from offloadkit.testing.execution import run_job
+from offloadkit.testing.job import BAD_STATUSES, Job, Result
+
+_POOL_FILE, _LOCK_FILE, _FAILED_FILE = ".pool", ".lock", "failed.json"
+# A command that waits for its twin in another cell holds no core, so more tests are under way.
+_TESTS_PER_CORE = 4
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    folder: Path,
+    cores: int,
+    started: Callable[[Job], None],
+    finished: Callable[[Result], None],
+) -> list[Result]:
+    """The results are in the order of `jobs`. `started` is called on other threads."""
+    hints = {
+        "OFFLOADKIT_POOL": str(folder / _POOL_FILE),
+        "OFFLOADKIT_JOBS": str(cores),
+        "OFFLOADKIT_PEERS": str(len({job.name for job in jobs if not job.verdict})),
+    }
+
+    def run(job: Job) -> Result:
+        started(job)
+        return Result(job, run_job(job, cores, hints))
+
+    with _locked(folder), ThreadPoolExecutor(cores * _TESTS_PER_CORE) as executor:
+        futures = [executor.submit(run, job) for job in jobs]
+        try:
+            for future in as_completed(futures):
+                finished(future.result())
+        except BaseException:
+            executor.shutdown(wait=False, cancel_futures=True)
+            while not all(future.done() for future in futures):
+                _stop_children()
+            raise
+        results = [future.result() for future in futures]
+        _remember(folder, results)
+    return results
+
+
+def last_failures(folder: Path) -> set[tuple[str, str]]:
+    """The name and cell of each test that did not go as expected the last time that it ran."""
+    try:
+        return {(name, cell) for name, cell in json.loads((folder / _FAILED_FILE).read_bytes())}
+    except (FileNotFoundError, ValueError):
+        return set()
+
+
+def _remember(folder: Path, results: Sequence[Result]) -> None:
+    statuses = {(result.job.name, result.job.cell): result.verdict.status for result in results}
+    failed = last_failures(folder) - statuses.keys()
+    failed |= {key for key, status in statuses.items() if status in BAD_STATUSES}
+    (folder / _FAILED_FILE).write_text(json.dumps(sorted(failed)), encoding="utf-8")
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / _LOCK_FILE).open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"other tests are running in {folder}; use --build-dir") from None
+        yield
+
+
+def _stop_children() -> None:
+    """Asks first, since a launcher then removes its temporary files."""
+    children = psutil.Process().children(recursive=True)
+    for child in children:
+        with contextlib.suppress(psutil.Error):
+            child.terminate()
+    for child in psutil.wait_procs(children, timeout=2)[1]:
+        with contextlib.suppress(psutil.Error):
+            child.kill()

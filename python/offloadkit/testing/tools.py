@@ -1,0 +1,42 @@
+"""The programs and flags that a test of either kind gets in a cell."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from offloadkit.config import Cell, Project
+from offloadkit.config.axes import MODES
+from offloadkit.config.flags import compile_flags, linker_only_flags
+from offloadkit.debug import reader
+from offloadkit.errors import UsageError
+from offloadkit.testing.shell import LAUNCHER
+
+LIBEXEC = reader.PROGRAM.parent
+
+
+def find_launcher() -> str:
+    folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), *os.get_exec_path()]
+    if launcher := shutil.which(LAUNCHER, path=os.pathsep.join(folders)):
+        return str(Path(launcher).absolute())
+    raise UsageError(f"{LAUNCHER} is neither beside offloadkit nor on PATH; install it again")
+
+
+def compiler_flags(project: Project, cell: Cell, *, with_mode: bool) -> list[str]:
+    """Those of the cell and the project, but for the one that would turn off a test's asserts."""
+    own = cell.flags[len(MODES[cell.mode]) :]
+    mode = [flag for flag in MODES[cell.mode] if with_mode and flag != "-DNDEBUG"]
+    if "-g" in mode:
+        # Each test runs in a folder of its own, which would keep cells from sharing stages.
+        mode.append("-fdebug-compilation-dir=.")
+    recipe = project.recipe
+    includes = [f"-I{project.folder / flag.removeprefix('-I')}" for flag in recipe.includes(cell)]
+    flags = [*mode, *own, *includes, *recipe.defines(cell), *recipe.flags(cell)]
+    flags = [flag for flag in flags if flag.partition("=")[0] != "-DNDEBUG"]
+    return compile_flags([*flags, *project.last_flags], for_c=False)
+
+
+def linker_flags(project: Project, cell: Cell) -> list[str]:
+    flags = [*cell.flags, *project.recipe.flags(cell), *project.last_flags]
+    return [*linker_only_flags(flags), *project.recipe.link_flags(cell)]
