@@ -164,9 +164,7 @@ def run(
 ) -> Record:
     """Runs one compiler command through the engine, as offloadkit-launch does."""
 
-def ask_driver(
-    argv: Sequence[str], cwd: str | os.PathLike[str], env: Mapping[str, str]
-) -> Record:
+def ask_driver(argv: Sequence[str], cwd: str | os.PathLike[str], env: Mapping[str, str]) -> Record:
     """Runs a command that only prints, such as `--version` or `-###`.
 
     The answer is kept until a program, file or variable that it read changes.

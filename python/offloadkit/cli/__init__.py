@@ -21,6 +21,8 @@ COMMANDS = {
     "test": ("run lit tests in every cell", "tests --targets spir64,nvptx --junit junit.xml"),
     "plan": ("print the stages of a build without running them", "saxpy.cpp --drivers old,new"),
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
+    "repro": ("pack the stage in which a cell failed", "amdgcn-gfx900-release-old -o bug"),
+    "reduce": ("shrink a reproducer in place", "bug --budget 10m"),
     "inspect": ("list the device images and kernels in a binary", "app --extract images"),
     "lint": ("check LLVM IR for faults that crash back ends", "kernel.bc library.ll"),
     "cache": ("show the cache's statistics, prune it or clear it", "prune --size 2G"),

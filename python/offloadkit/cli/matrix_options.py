@@ -63,7 +63,11 @@ def add_matrix_options(parser: argparse.ArgumentParser) -> None:
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("engine")
     group.add_argument(
-        "-j", "--jobs", metavar="N", type=_jobs, help="stages to run at once (default: all cores)"
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=job_count,
+        help="stages to run at once (default: all cores)",
     )
     group.add_argument("--no-cache", action="store_true", help="neither use nor fill the cache")
     group.add_argument(
@@ -154,7 +158,7 @@ def _axis(text: str) -> tuple[str, Sequence[str]]:
     return name.strip(), _list(values)
 
 
-def _jobs(text: str) -> int:
+def job_count(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,3}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 9999")
     return int(text)

@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "parts",
         nargs="*",
         metavar="PART",
-        help="dpcpp, cuda, rocm, ocloc, or dpcpp-VERSION (default: the first four)",
+        help="dpcpp, cuda, rocm, ocloc, llvm-reduce, cvise or dpcpp-VERSION (default: the first "
+        "four)",
     )
     installer.add_argument("-y", "--yes", action="store_true", help="accept the licences unasked")
     actions.add_parser("list", help="show the compilers and vendors' parts that are in sight")

@@ -1,7 +1,8 @@
-"""Gets ocloc from Debian unstable, without root and without changing the system.
+"""Gets programs through apt, without root and without changing the system.
 
-apt runs on a private state in which nothing is installed, so it brings everything that ocloc
-loads, libc included. ocloc then starts through the dynamic loader of that libc.
+ocloc comes from Debian unstable. apt runs on a private state in which nothing is installed, so it
+brings everything that ocloc loads, libc included, and ocloc starts through that libc's loader.
+C-Vise comes from the machine's own release, with only those packages that the machine lacks.
 """
 
 import os
@@ -9,11 +10,13 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from offloadkit.errors import UsageError
 
 _PACKAGES = ("intel-ocloc", "libigc2", "libigdfcl2")
+_LIBRARIES = "usr/lib/x86_64-linux-gnu"
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _CURE = (
     "install your distribution's or Intel's ocloc package, or set OFFLOADKIT_DEBIAN_MIRROR "
@@ -25,10 +28,38 @@ def fill_with_ocloc(prefix: Path) -> None:
     if not (shutil.which("apt-get") and _KEYRING.exists()):
         raise UsageError(f"this machine lacks apt or Debian's signing keys; {_CURE}")
     mirror = os.environ.get("OFFLOADKIT_DEBIAN_MIRROR") or _machines_mirror()
+    _unpack(_PACKAGES, prefix, f"deb [signed-by={_KEYRING}] {mirror} unstable main")
+    libraries = prefix / _LIBRARIES
+    command = [
+        str(libraries / "ld-linux-x86-64.so.2"),
+        "--library-path",
+        f"{libraries}:{libraries / 'intel-opencl'}",
+        str(max(prefix.glob("usr/bin/ocloc*"))),
+    ]
+    _write_wrapper(prefix / "bin/ocloc", command)
+
+
+def fill_with_cvise(prefix: Path) -> None:
+    if not shutil.which("apt-get"):
+        raise UsageError("this machine lacks apt; install your distribution's cvise package")
+    _unpack(["cvise"], prefix)
+    command = [
+        "env",
+        f"DESTDIR={prefix}",
+        f"PATH={prefix}/usr/bin:/usr/bin:/bin",
+        f"PYTHONPATH={prefix}/usr/lib/python3/dist-packages:{prefix}/usr/share",
+        f"LD_LIBRARY_PATH={prefix / _LIBRARIES}",
+        "python3",
+        # A machine that has the package already is given none of it.
+        shutil.which(f"{prefix}/usr/bin/cvise") or "/usr/bin/cvise",
+    ]
+    _write_wrapper(prefix / "bin/cvise", command)
+
+
+def _unpack(packages: Sequence[str], prefix: Path, source: str | None = None) -> None:
     with tempfile.TemporaryDirectory(dir=prefix) as state:
-        for archive in _download(mirror, Path(state)):
+        for archive in _download(packages, source, Path(state)):
             subprocess.run(["dpkg-deb", "--extract", archive, prefix], check=True)
-    _write_wrapper(prefix)
 
 
 def _machines_mirror() -> str:
@@ -46,12 +77,12 @@ def _machines_mirror() -> str:
     raise UsageError(f"no Debian mirror is among apt's sources; {_CURE}")
 
 
-def _download(mirror: str, state: Path) -> list[Path]:
+def _download(packages: Sequence[str], source: str | None, state: Path) -> list[Path]:
+    """Takes all from `source`, or else what is missing from the machine's own sources."""
     for folder in ("lists/partial", "archives/partial", "empty"):
         (state / folder).mkdir(parents=True)
-    # Not /dev/null: apt makes its lock files beside this one.
-    (state / "status").touch()
-    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror} unstable main\n")
+    # A file of our own, since apt makes its lock files beside it.
+    (state / "status").write_bytes(b"" if source else Path("/var/lib/dpkg/status").read_bytes())
     # The machine's settings hold its proxy, but also hooks that would act on the system.
     (state / "apt.conf").write_text(
         "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n"
@@ -62,30 +93,24 @@ def _download(mirror: str, state: Path) -> list[Path]:
         "Dir::State::Lists": state / "lists",
         "Dir::State::Status": state / "status",
         "Dir::Cache": state,
-        "Dir::Etc::SourceList": state / "sources.list",
-        "Dir::Etc::SourceParts": state / "empty",
         "Dir::Etc::Preferences": os.devnull,
         "Dir::Etc::PreferencesParts": state / "empty",
         "APT::Install-Recommends": "false",
         "APT::Update::Error-Mode": "any",
         "Acquire::Languages": "none",
     }
+    if source:
+        (state / "sources.list").write_text(f"{source}\n")
+        options["Dir::Etc::SourceList"] = state / "sources.list"
+        options["Dir::Etc::SourceParts"] = state / "empty"
     apt = ["apt-get", "--config-file", str(state / "apt.conf")]
     apt += [f"-o{name}={value}" for name, value in options.items()]
     subprocess.run([*apt, "-qq", "update"], check=True)
-    subprocess.run([*apt, "-q", "install", "--download-only", "--yes", *_PACKAGES], check=True)
+    subprocess.run([*apt, "-q", "install", "--download-only", "--yes", *packages], check=True)
     return sorted(state.glob("archives/*.deb"))
 
 
-def _write_wrapper(prefix: Path) -> None:
-    libraries = prefix / "usr/lib/x86_64-linux-gnu"
-    command = [
-        str(libraries / "ld-linux-x86-64.so.2"),
-        "--library-path",
-        f"{libraries}:{libraries / 'intel-opencl'}",
-        str(max(prefix.glob("usr/bin/ocloc*"))),
-    ]
-    wrapper = prefix / "bin/ocloc"
+def _write_wrapper(wrapper: Path, command: Sequence[str]) -> None:
     wrapper.parent.mkdir(exist_ok=True)
     wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
     wrapper.chmod(0o755)

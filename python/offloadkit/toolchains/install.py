@@ -9,25 +9,29 @@ from collections.abc import Sequence
 from functools import partial
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains.debian import fill_with_ocloc
+from offloadkit.toolchains.debian import fill_with_cvise, fill_with_ocloc
 from offloadkit.toolchains.discovery import DEFAULT_DPCPP
 from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import create, fill_from_conda, toolchain_folder
+from offloadkit.toolchains.reducers import CVISE, DEFAULT_LLVM, llvm_reduce_package
 from offloadkit.toolchains.targets import PARTS
 
 
 def select_packages(names: Sequence[str]) -> list[Package]:
     """The packages with these names; for no names, all that the default targets need."""
     offered = {"dpcpp": _dpcpp(DEFAULT_DPCPP)} | {part.name.lower(): part.package for part in PARTS}
-    known = offered | {package.name: package for package in offered.values()}
+    on_request = {"llvm-reduce": llvm_reduce_package(DEFAULT_LLVM), "cvise": CVISE}
+    known = offered | on_request | {package.name: package for package in offered.values()}
 
     def select(name: str) -> Package:
         if name in known:
             return known[name]
         if re.fullmatch(r"dpcpp-\d+\.\d+\.\d+", name):
             return _dpcpp(name)
+        if match := re.fullmatch(r"llvm-reduce-(\d\d)", name):
+            return llvm_reduce_package(int(match[1]))
         raise UsageError(
-            f"cannot install '{name}'; the choices are {', '.join(offered)}, "
+            f"cannot install '{name}'; the choices are {', '.join(offered | on_request)}, "
             "or another DPC++ release such as dpcpp-2025.2.0"
         )
 
@@ -55,7 +59,8 @@ def install(package: Package) -> None:
     """Safe to interrupt, to repeat, and to run in two processes at once."""
     from rattler import exceptions
 
-    fill = partial(fill_from_conda, package.conda_specs) if package.conda_specs else fill_with_ocloc
+    from_apt = {"ocloc": fill_with_ocloc, "cvise": fill_with_cvise}
+    fill = from_apt.get(package.name) or partial(fill_from_conda, package.conda_specs)
     try:
         create(package.prefix, fill)
     except subprocess.CalledProcessError as error:

@@ -1,0 +1,1 @@
+"""Shrinks a reproducer while its failure keeps its signature."""

@@ -1,0 +1,127 @@
+"""Shrinks LLVM bitcode: whole kernels first, then what is left with llvm-reduce."""
+
+import contextlib
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from offloadkit.debug.images import Kernel, UnreadableBinary, inspect
+from offloadkit.debug.processes import Processes
+from offloadkit.debug.reduce.external import TEST, run_reducer
+from offloadkit.debug.reduce.reduction import NoReducer, Reduction
+from offloadkit.debug.repro.layout import TOOLCHAIN
+from offloadkit.toolchains.reducers import DEFAULT_LLVM, llvm_reducers
+
+_FILE = "input.bc"
+# LLVM 22 writes these with one argument, which no earlier reader accepts.
+_LIFETIME_MARKER = re.compile(rb"(?m)^(?:  (?:tail )?call|declare) [^@\n]*@llvm\.lifetime\..*\n")
+
+
+def is_bitcode(content: bytes) -> bool:
+    return content.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
+
+
+@dataclass(frozen=True)
+class IrReducer:
+    """An llvm-reduce that suits one input."""
+
+    reduction: Reduction
+    name: str
+    program: Path
+
+    def start(self) -> bytes | None:
+        """Drops kernels, and gives what is left, unless this LLVM's writing loses the failure."""
+        content = self.reduction.inputs[self.name]
+        if smaller := self._drop_kernels(content):
+            return smaller
+        with contextlib.suppress(NoReducer):
+            self._reduce(content, "--delta-passes=ifuncs")
+            return content
+        text, markers = _LIFETIME_MARKER.subn(b"", self._filter("llvm-dis", content))
+        plain = self._filter("llvm-as", text) if markers else b""
+        if plain and self.reduction.offer_file(self.name, plain):
+            return self._drop_kernels(plain) or plain
+        return None
+
+    def _drop_kernels(self, content: bytes) -> bytes | None:
+        """Looks for one kernel that fails alone, with what it calls.
+
+        A half that passes is the costly kind of try, so the other half is then taken on trust.
+        """
+        # SYCL adds a twin with a longer name to most kernels. Users know the other one.
+        kernels = sorted(_kernels(content), key=lambda kernel: len(kernel.name))
+        failure = self.reduction.reproducer.failure
+        named = [k for k in kernels if failure.symbol == k.demangled]
+        best = self._failing_part(content, named) if named else None
+        kernels = named if best else kernels
+        while len(kernels) > 1:
+            first, second = kernels[: len(kernels) // 2], kernels[len(kernels) // 2 :]
+            part = self._failing_part(best or content, first)
+            kernels, best = (first, part) if part else (second, best)
+        alone = self._failing_part(best or content, kernels) if kernels else None
+        if alone:
+            self.reduction.blame([kernels[0].demangled])
+        return alone or best
+
+    def _failing_part(self, content: bytes, kernels: Sequence[Kernel]) -> bytes | None:
+        names = (f"--func={kernel.name}" for kernel in kernels)
+        part = self._filter("llvm-extract", content, "--recursive", *names)
+        return part if part and self.reduction.offer_file(self.name, part) else None
+
+    def shrink(self, content: bytes) -> None:
+        before = _kernels(content)
+        self._reduce(content)
+        if not self.reduction.reproducer.kernels and len(before) > 1:
+            left = {kernel.name for kernel in _kernels(self.reduction.inputs[self.name])}
+            self.reduction.blame([kernel.demangled for kernel in before if kernel.name in left])
+
+    def listing(self) -> str:
+        text = self._filter("llvm-dis", self.reduction.inputs[self.name])
+        return re.sub(r"\A; ModuleID.*\n", "", text.decode(errors="replace"))
+
+    def _reduce(self, content: bytes, *options: str) -> None:
+        argv = [str(self.program), f"--test={TEST}", "--write-tmp-files-as-bitcode", *options]
+        argv += ["-j", str(self.reduction.jobs), _FILE]
+        run_reducer(self.reduction, self.name, content, _FILE, argv)
+
+    def _filter(self, tool: str, content: bytes, *arguments: str) -> bytes:
+        """What a tool of the same LLVM makes of `content`. Empty if it is absent or fails."""
+        program = self.program.with_name(self.program.name.replace("llvm-reduce", tool))
+        with tempfile.TemporaryDirectory(prefix="offloadkit-reduce-") as name:
+            folder = Path(name)
+            (folder / "in").write_bytes(content)
+            (folder / "arguments").write_bytes(os.fsencode("\n".join(arguments)))
+            status, _ = Processes().run([program, "@arguments", "in", "-o", "out"], folder)
+            return b"" if status else (folder / "out").read_bytes()
+
+
+def choose_reducer(reduction: Reduction, name: str) -> tuple[IrReducer, bytes]:
+    """The first llvm-reduce that reads the input, and writes it so that it fails as before."""
+    version = reduction.reproducer.llvm_version
+    root = os.environ.get(TOOLCHAIN) or reduction.replay.places.get(TOOLCHAIN)
+    own = [Path(root, "bin"), Path(root, "bin/compiler")] if root else []
+    programs = llvm_reducers(own, version)
+    for program in programs:
+        reducer = IrReducer(reduction, name, program)
+        if content := reducer.start():
+            return reducer, content
+    package = "llvm-reduce" if version in (None, DEFAULT_LLVM) else f"llvm-reduce-{version}"
+    cause = "no llvm-reduce was found"
+    if programs:
+        cause = (
+            f"{name} loses its failure when {' or '.join(map(str, programs))} rewrites it: their "
+            "LLVM is too far from the toolchain's, or repairs this fault while loading"
+        )
+    raise NoReducer(f"{cause}; run `offloadkit toolchain install {package}`")
+
+
+def _kernels(content: bytes) -> Sequence[Kernel]:
+    with tempfile.NamedTemporaryFile(suffix=".bc") as file:
+        Path(file.name).write_bytes(content)
+        try:
+            return [kernel for image in inspect(file.name) for kernel in image.kernels]
+        except UnreadableBinary:
+            return []

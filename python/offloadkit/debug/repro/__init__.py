@@ -1,0 +1,1 @@
+"""Reproducers: a failing stage with its inputs, in a folder that needs only the toolchain."""
