@@ -23,7 +23,7 @@ namespace {
 struct Command {
   std::vector<std::string> inputs;
   std::string output = "a.out";
-  bool plan = false, compile = false;
+  bool plan = false, compile = false, sycl = false;
 };
 
 std::string read(const std::string &path) {
@@ -105,6 +105,8 @@ void print_plan(const std::string &self, const Command &command) {
     fprintf(stderr, R"( "%s" "-cc1")", self.c_str());
   else
     fprintf(stderr, R"( "%s/ld")", self.substr(0, self.rfind('/')).c_str());
+  if (command.sycl)
+    fputs(R"( "-fsycl-is-device")", stderr);
   fprintf(stderr, R"( "-o" "%s")", command.output.c_str());
   for (const std::string &input : command.inputs)
     fprintf(stderr, R"( "%s")", input.c_str());
@@ -119,7 +121,12 @@ int main(int argc, char **argv) {
     const std::string argument = argv[i];
     command.plan |= argument == "-###";
     command.compile |= argument == "-c" || argument == "-cc1";
-    if (argument == "-o" && i + 1 < argc)
+    command.sycl |= argument == "-fsycl";
+    if (argument == "--version" || argument.find("-print-") == 0)
+      return puts("clang version 0") < 0;
+    if (argument == "-MF")
+      ++i;
+    else if (argument == "-o" && i + 1 < argc)
       command.output = argv[++i];
     else if (argument[0] != '-')
       command.inputs.push_back(argument);
