@@ -77,7 +77,9 @@ void judge(const Site &site, const Task &task, Outcome &outcome) {
 Environment tuned(const Environment &environment, const Role &role) {
   if (!matches(role.kind, {"device-compile", "host-compile", "preamble", "device-assemble"}))
     return environment;
-  return environment.with_first("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+  return environment.with_first(
+      "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x2000000:"
+                        "glibc.malloc.trim_threshold=0x40000000:glibc.malloc.tcache_count=2000");
 }
 
 /// One run of a program, together with the stages that it starts.

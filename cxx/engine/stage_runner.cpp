@@ -1,5 +1,6 @@
 #include "engine/stage_runner.h"
 
+#include "engine/embedding.h"
 #include "engine/preamble.h"
 #include "engine/shortcuts.h"
 
@@ -95,18 +96,32 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
   return std::move(*outcome);
 }
 
+/// Nothing if no shortcut applies.
+std::optional<Outcome> run_shared(const Job &job, const Task &task, Seat &seat) {
+  const Task shared{shareable_arguments(job, task, seat), task.role, task.identity};
+  const std::optional<Task> bare = without_device_code(job, shared, seat);
+  if (!bare)
+    return shared.argv == task.argv ? std::nullopt : std::optional(reuse_or_run(job, shared, seat));
+  Outcome outcome = reuse_or_run(job, *bare, seat);
+  if (!outcome.record.ok())
+    return outcome;
+  if (!embed_device_code(job, task.argv, bare->argv))
+    return std::nullopt;
+  std::erase(outcome.seen.written, value_of(bare->argv, "-o").str());
+  outcome.seen.add_written(value_of(task.argv, "-o").str());
+  describe(outcome, shared.argv, task.role, job.site);
+  return outcome;
+}
+
 } // namespace
 
 Outcome run_stage(const Job &outer, const Task &task, Seat &seat) {
   Job job = outer;
   job.site.prefix = value_of(task.argv, "-fsycl-unique-prefix=");
-  if (Arguments shared = shareable_arguments(job, task, seat); shared != task.argv) {
-    Outcome outcome = reuse_or_run(job, {std::move(shared), task.role, task.identity}, seat);
-    if (outcome.record.ok() || outcome.record.interrupted || outcome.record.timed_out)
-      return outcome;
-    return reuse_or_run(job, {task.argv, task.role, task.identity + " plain"}, seat);
-  }
-  return reuse_or_run(job, task, seat);
+  std::optional<Outcome> shared = run_shared(job, task, seat);
+  if (shared && (shared->record.ok() || shared->record.interrupted || shared->record.timed_out))
+    return std::move(*shared);
+  return reuse_or_run(job, {task.argv, task.role, task.identity + (shared ? " plain" : "")}, seat);
 }
 
 std::optional<Outcome> find_stage(const Job &job, const Task &task) {

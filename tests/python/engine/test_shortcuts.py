@@ -81,15 +81,15 @@ def test_the_preamble_leaves_images_and_symbols_alone(sycl, monkeypatch):
 
 @pytest.mark.parametrize("mode", [["-O2"], ["-O0", "-g"]], ids=["release", "debug"])
 @pytest.mark.parametrize("target", ["nvptx", "amdgcn"])
-def test_the_two_drivers_share_a_device_compile(sycl, target, mode):
+def test_the_two_drivers_share_both_front_ends(sycl, target, mode):
     project, new = sycl(target, "old"), sycl(target, "new")
     project.flags += mode
     project.commands = lambda folder, whole=project.commands: whole(folder)[:1]
     project.build()
     project.flags, project.env = [*new.flags, *mode], new.env
-    assert "device-compile" not in project.stages_run("second-folder")
+    assert project.stages_run("second-folder") == ["bundle"]
     project.settings = {"exact": True}
-    assert "device-compile" in project.stages_run("third-folder")
+    assert {"device-compile", "host-compile"} <= set(project.stages_run("third-folder"))
 
 
 def test_tuning_reaches_compilers_and_nothing_else(project):
