@@ -41,7 +41,8 @@ Arguments significant(Arguments argv, const Role &role) {
     return argv;
   remove_option(argv, "-fsycl-unique-prefix=");
   if (!role.front_end)
-    for (const char *option : {"-main-file-name", "-fsycl-int-header=", "-fsycl-int-footer="})
+    for (const char *option :
+         {"-main-file-name", "-dwarf-debug-flags", "-fsycl-int-header=", "-fsycl-int-footer="})
       remove_option(argv, option);
   // A back end takes the folder for debug info from its input.
   if (!role.front_end ||

@@ -74,11 +74,14 @@ bool source_allows(const Job &job, const Arguments &argv, Observation &seen) {
   return starts_with_sycl(argv, read) && !read(sycl_header);
 }
 
-/// Options such as -fsycl-range-rounding reach <sycl/sycl.hpp> as macros in the integration header.
-bool defines_macros(StringRef header) {
-  return llvm::any_of(llvm::split(header, '\n'), [](StringRef line) {
-    return line.starts_with("#define") && !line.contains("SYCL_LANGUAGE_VERSION");
-  });
+/// Options such as -fsycl-range-rounding reach <sycl/sycl.hpp> as macros in the integration header,
+/// which now comes too late. This text fails unless the compiler has defined them all by itself.
+std::string check_of_macros(StringRef header) {
+  std::string check;
+  for (StringRef line : llvm::split(header, '\n'))
+    if (line.consume_front("#define "))
+      check += ("#ifndef " + line.split(' ').first + "\n#error\n#endif\n").str();
+  return check;
 }
 
 Arguments preamble_arguments(Arguments argv) {
@@ -154,8 +157,10 @@ std::optional<Record> prepare_preamble(const Job &job, const Task &task) {
 std::optional<Outcome> attempt_with_preamble(const Job &job, const Task &task, Seat &seat) {
   Observation scanned;
   const std::string header = value_of(task.argv, header_option).str();
-  if (!source_allows(job, task.argv, scanned) ||
-      defines_macros(read_file(path_from(job.site.cwd, header)).value_or("#define")))
+  const std::string check = job.scratch->fresh("check.h");
+  const std::optional<std::string> text = read_file(path_from(job.site.cwd, header));
+  if (!text || !source_allows(job, task.argv, scanned) ||
+      !replace_file(check, check_of_macros(*text)))
     return std::nullopt;
   seat.reset();
   const Arguments argv = preamble_arguments(task.argv);
@@ -168,7 +173,9 @@ std::optional<Outcome> attempt_with_preamble(const Job &job, const Task &task, S
     return std::nullopt;
 
   const std::string &file = preamble->record.outputs.front();
-  Outcome outcome = attempt(job, {using_preamble(task.argv, file), task.role, task.identity}, seat);
+  Arguments faster = using_preamble(task.argv, file);
+  faster.insert(llvm::find(faster, "-include"), {"-include", check});
+  Outcome outcome = attempt(job, {faster, task.role, task.identity}, seat);
   const Record &record = outcome.record;
   // A diagnostic from inside the precompiled headers names another chain of includes.
   const StringRef said = record.err;
@@ -177,7 +184,7 @@ std::optional<Outcome> attempt_with_preamble(const Job &job, const Task &task, S
        said.contains("/sycl/")))
     return std::nullopt;
   std::erase_if(outcome.seen.facts, [&](const Fact &fact) {
-    return is_within(fact.name, preamble->record.files->path());
+    return fact.name == check || is_within(fact.name, preamble->record.files->path());
   });
   outcome.record.shortcut = "preamble";
   outcome.seen.merge(preamble->seen);
