@@ -23,6 +23,7 @@ COMMANDS = {
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
     "repro": ("pack the stage in which a cell failed", "amdgcn-gfx900-release-old -o bug"),
     "reduce": ("shrink a reproducer in place", "bug --budget 10m"),
+    "bisect": ("find the toolchain, commit or pass that breaks a cell", "commits --good v1.2"),
     "inspect": ("list the device images and kernels in a binary", "app --extract images"),
     "lint": ("check LLVM IR for faults that crash back ends", "kernel.bc library.ll"),
     "cache": ("show the cache's statistics, prune it or clear it", "prune --size 2G"),

@@ -33,13 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "install":
-        _install(select_packages(arguments.parts), ask=not arguments.yes)
+        install_packages(select_packages(arguments.parts), ask=not arguments.yes)
     else:
         _list()
     return 0
 
 
-def _install(packages: list[Package], ask: bool) -> None:
+def install_packages(packages: list[Package], ask: bool) -> None:
     missing = []
     for package in packages:
         if package.installed:

@@ -47,7 +47,8 @@ class Failure:
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> Failure:
         known = {name: fields[name] for name in Failure.__slots__ if name in fields}
-        return Failure(**known | {"pass_name": fields["pass"], "lines": tuple(fields["lines"])})
+        known |= {"pass_name": fields["pass"], "lines": tuple(fields["lines"])}
+        return Failure(**known)
 
     def describe(self) -> list[str]:
         """A headline and a few indented lines, as plain text."""
@@ -117,25 +118,6 @@ def diagnose_outcome(
             signal=signal,
             timed_out=timed_out,
             out_of_memory=out_of_memory,
-        )
-    )
-
-
-def diagnose_output(
-    kind: str, tool: str, cwd: str, output: bytes, status: int, *, timed_out: bool = False
-) -> Failure:
-    """Names the failure of a stage that a shell ran. There, signal N gives the status 128 + N."""
-    signal = status - 128 if 128 < status < 160 else 0
-    return _convert(
-        _core.diagnose(
-            kind=kind,
-            tool=tool,
-            cwd=os.fsencode(cwd),
-            output=output,
-            exit_code=0 if signal else status,
-            signal=signal,
-            timed_out=timed_out,
-            out_of_memory=signal == 9,
         )
     )
 

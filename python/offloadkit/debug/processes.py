@@ -8,8 +8,11 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from offloadkit.debug.failure import Failure, diagnose_outcome
+
 # Ends the program's whole group once standard input closes, as it does even if we are killed.
 _GUARD = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-'
+_TIMED_OUT = 124
 
 
 class Stopped(Exception):
@@ -55,6 +58,28 @@ class Processes:
         self.stopped = True
         for group in self._running.copy():
             _kill(group)
+
+
+def time_limited(seconds: float | None) -> list[str]:
+    """The words to put before a program."""
+    return ["timeout", "--foreground", f"{seconds:g}"] if seconds else []
+
+
+def diagnose_status(
+    kind: str, tool: str, cwd: Path, status: int, output: bytes, time_limit: float | None
+) -> Failure:
+    """Names the failure of a program that a shell ran, where signal N gives the status 128 + N."""
+    died_of = status - 128 if 0 < status - 128 < signal.SIGRTMIN else max(-status, 0)
+    return diagnose_outcome(
+        kind=kind,
+        tool=tool,
+        cwd=cwd,
+        output=output,
+        exit_code=0 if died_of else status,
+        signal=died_of,
+        timed_out=bool(time_limit) and status == _TIMED_OUT,
+        out_of_memory=died_of == signal.SIGKILL,
+    )
 
 
 def _kill(group: int) -> None:

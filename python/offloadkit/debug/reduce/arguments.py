@@ -63,7 +63,7 @@ def drop_options(reduction: Reduction) -> None:
 
 def _groups(argv: Sequence[str]) -> list[tuple[str, ...]]:
     """Each option with what may be its value. An input that follows an option stands alone."""
-    groups = [(argv[0],)]
+    groups: list[tuple[str, ...]] = [(argv[0],)]
     for word in argv[1:]:
         option = groups[-1][0]
         is_open = len(groups[-1]) == 1 and option.startswith("-") and "=" not in option

@@ -10,7 +10,7 @@ from pathlib import Path
 from offloadkit.debug.processes import Processes
 from offloadkit.debug.repro import folder as reproducer_folder
 from offloadkit.debug.repro.reproducer import Replay, load, read_inputs
-from offloadkit.debug.repro.script import failure_of
+from offloadkit.debug.repro.script import run_replay
 from offloadkit.errors import UsageError
 
 # A candidate may loop for ever. It gets this many times the original's seconds, and this many more.
@@ -50,9 +50,8 @@ class Reduction:
         self._variables = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
         if not self._fails(self.replay, self.inputs):
             self._variables = {}
-            got = failure_of(self.replay, self.inputs, self.processes)
-            if not got or got.signature != self.reproducer.failure.signature:
-                ending = f"gives {got.describe()[0]}" if got else "does not reach the failure"
+            ending = run_replay(self.replay, self.inputs, self.processes)
+            if not ending.has(self.reproducer.failure):
                 raise UsageError(
                     f"{self.folder} does not fail as it says: it {ending}; run its replay.sh, and "
                     f"set {' or '.join(self.replay.places)} if the tools have moved"
@@ -86,8 +85,7 @@ class Reduction:
 
     def _fails(self, replay: Replay, inputs: Mapping[str, bytes]) -> bool:
         trial = replace(replay, env={**replay.env, **self._variables}, time_limit=self._time_limit)
-        got = failure_of(trial, inputs, self.processes)
-        return got is not None and got.signature == self.reproducer.failure.signature
+        return run_replay(trial, inputs, self.processes).has(self.reproducer.failure)
 
 
 def _weight(replay: Replay, inputs: Mapping[str, bytes]) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """The ways to pack a stage that failed, the most useful first. None of them is tried here."""
 
+import itertools
 import os
 import re
 import tempfile
@@ -14,7 +15,9 @@ from offloadkit.debug.repro.layout import TOOLCHAIN, Layout
 _FRONT_ENDS = ("device-compile", "host-compile")
 _PREPROCESSED = {"c": "cpp-output", "c++": "c++-cpp-output"}
 _ACTION = re.compile(r"-emit-(obj|llvm|llvm-bc|llvm-uselists|pch)|-S|-fsyntax-only")
-_BOOKKEEPING = re.compile(r"-dependency-file|-MT|-dwarf-debug-flags|-record-command-line|-dumpdir")
+_BOOKKEEPING = re.compile(
+    r"-dependency-(file|filter)|-MT|-dwarf-debug-flags|-record-command-line|-dumpdir"
+)
 _INCLUDING = re.compile(
     r"-I|-include(-pch|-internal-(header|footer))?|-imacros|-iquote|-idirafter|-[\w-]*isystem"
 )
@@ -40,9 +43,8 @@ class Drafts:
 
     def _as_it_ran(self, without: Sequence[Path] = ()) -> Layout:
         culprit, layout = self.culprit, Layout(self.command, self.places)
-        argv = [word for word in culprit.argv if Path(word) not in without]
-        if culprit.kind in _FRONT_ENDS:
-            argv = _without(argv, _BOOKKEEPING)
+        words = self._front_end_argv() if culprit.kind in _FRONT_ENDS else culprit.argv
+        argv = [word for word in words if Path(word) not in without]
         for path in culprit.inputs:
             if path not in without:
                 layout.add_input(path)
@@ -50,6 +52,14 @@ class Drafts:
         layout.add_reads((file for file in read if Path(file) not in without), argv)
         layout.add_program(culprit.kind, culprit.tool, argv, culprit.temporary_folder)
         return layout
+
+    def _front_end_argv(self) -> list[str]:
+        argv = _without(self.culprit.argv, _BOOKKEEPING)
+        # A source without kernels has empty integration headers, and empty files are not kept.
+        for option, file in itertools.pairwise(argv):
+            if option.startswith("-include-internal-") and Path(file) not in self.culprit.inputs:
+                argv = _without(argv, re.compile(re.escape(option)))
+        return argv
 
     def _files_read_anew(self) -> list[str]:
         again = _core.run(self.culprit.argv, self.culprit.cwd, self.command.env, self.settings)
@@ -89,7 +99,7 @@ class Drafts:
     def _preprocessed(self) -> Iterator[Layout]:
         """For a fault that needs the macros or the preprocessor, only includes are expanded."""
         culprit = self.culprit
-        argv = _without(culprit.argv, _BOOKKEEPING)
+        argv = self._front_end_argv()
         if "-x" not in argv[:-2]:
             return
         at = argv.index("-x")

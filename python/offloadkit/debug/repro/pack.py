@@ -3,8 +3,9 @@
 import os
 import platform
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from string import Template
@@ -16,7 +17,7 @@ from offloadkit.debug.minimal import minimal
 from offloadkit.debug.repro.drafts import Drafts
 from offloadkit.debug.repro.layout import TOOLCHAIN, Layout, places_of
 from offloadkit.debug.repro.reproducer import Replay, Reproducer
-from offloadkit.debug.repro.script import failure_of
+from offloadkit.debug.repro.script import run_replay
 from offloadkit.errors import UsageError
 from offloadkit.toolchains.compiler import Compiler
 
@@ -32,26 +33,16 @@ def pack(
     time_limit: float | None = None,
 ) -> tuple[Reproducer, dict[str, bytes]]:
     """A reproducer and its inputs, which have been seen to fail as the cell did."""
+    if cell.failure and cell.failure.kind == "timeout" and not time_limit:
+        raise UsageError(f"{cell.id} ran out of time; give the build's --time-limit here too")
     command, record = _failed_command(cell, settings)
     culprit, failure = record.culprit or record, diagnose(record)
     places = places_of(command)
-    got = None
-    drafts = []
-    for layout in Drafts(command, places, culprit, settings):
-        drafts.append(layout)
-        replay = layout.replay({"PATH": os.defpath}, time_limit if culprit.timed_out else None)
-        got = failure_of(replay, layout.inputs)
-        if got and got.signature == failure.signature:
-            break
-    else:
-        found = next(_with_variables(drafts, os.environ | command.env, failure, replay), None)
-        if not found:
-            ending = f"gives {got.describe()[0]}" if got else "does not fail"
-            raise NotReproduced(
-                f"away from the project, {culprit.tool} {ending}; the failure may depend on the "
-                "machine's memory, on timing, or on where the files are"
-            )
-        layout, replay = found
+    drafts = Drafts(command, places, culprit, settings)
+    environment = os.environ | command.env
+    replay, inputs = _first_that_fails(
+        drafts, failure, environment, time_limit if culprit.timed_out else None
+    )
     reproducer = Reproducer(
         replay,
         replace(cell.failure or failure, lines=failure.lines),
@@ -61,7 +52,7 @@ def pack(
         _versions(command, replay),
         _llvm_version(Path(places[TOOLCHAIN])),
     )
-    return reproducer, layout.inputs
+    return reproducer, inputs
 
 
 def _failed_command(cell: SavedCell, settings: _core.Settings) -> tuple[SavedCommand, _core.Record]:
@@ -81,29 +72,35 @@ def _failed_command(cell: SavedCell, settings: _core.Settings) -> tuple[SavedCom
             if diagnose(record).signature == cell.failure.signature:
                 return command, record
         missing.add(str(command.output))
-    if cell.failure.kind == "timeout":
-        raise UsageError(f"{cell.id} ran out of time; give the same --time-limit here")
     if not missing and cell.failure.kind == "missing-image":
         raise UsageError(f"no stage of {cell.id} fails, so there is none to pack")
     raise UsageError(f"{cell.id} no longer fails as it did; build again")
 
 
-def _with_variables(
-    drafts: Sequence[Layout], environment: Mapping[str, str], failure: Failure, plain: Replay
-) -> Iterator[tuple[Layout, Replay]]:
-    """Gives a draft only those variables without which it does not fail in the same way."""
+def _first_that_fails(
+    drafts: Iterable[Layout],
+    failure: Failure,
+    environment: Mapping[str, str],
+    time_limit: float | None,
+) -> tuple[Replay, dict[str, bytes]]:
+    """A draft gets only those variables without which it does not fail in the same way."""
+
+    def replay(layout: Layout, names: Sequence[str]) -> Replay:
+        variables = {"PATH": os.defpath} | {name: environment[name] for name in names}
+        return layout.replay(variables, time_limit)
+
+    def fails(layout: Layout, names: Sequence[str]) -> bool:
+        return run_replay(replay(layout, names), layout.inputs).has(failure)
+
     for layout in drafts:
-
-        def replay(names: Sequence[str], layout: Layout = layout) -> Replay:
-            variables = {"PATH": os.defpath} | {name: environment[name] for name in names}
-            return layout.replay(variables, plain.time_limit)
-
-        def suffices(names: Sequence[str], layout: Layout = layout) -> bool:
-            got = failure_of(replay(names, layout), layout.inputs)
-            return got is not None and got.signature == failure.signature
-
-        if suffices([*environment]):
-            yield layout, replay(minimal([*environment], suffices))
+        if (ending := run_replay(replay(layout, []), layout.inputs)).has(failure):
+            return replay(layout, []), layout.inputs
+        if fails(layout, [*environment]):
+            return replay(layout, minimal([*environment], partial(fails, layout))), layout.inputs
+    raise NotReproduced(
+        f"away from the project, {failure.tool} {ending}; the failure may depend on the machine's "
+        "memory, on timing, or on where the files are"
+    )
 
 
 def _verdict(cell: SavedCell, failure: Failure) -> str:

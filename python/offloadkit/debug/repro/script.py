@@ -5,16 +5,15 @@ import re
 import shlex
 import tempfile
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from offloadkit.debug import Failure
-from offloadkit.debug.failure import diagnose_output
-from offloadkit.debug.processes import Processes
+from offloadkit.debug.processes import Processes, diagnose_status, time_limited
 from offloadkit.debug.repro.reproducer import FORMAT, INPUTS, Replay, Reproducer, write_inputs
 
 SCRIPT = "replay.sh"
 _NOT_REACHED = 125
-_TIMED_OUT = 124
 _WIDTH = 100
 
 
@@ -45,7 +44,7 @@ def body(replay: Replay) -> str:
     for name, default in replay.places.items():
         lines.append(f'[ "${{{name}:-}}" ] || {name}={shlex.quote(default)}')
     variables = (quote(f"{name}={value}") for name, value in replay.env.items())
-    limit = ["timeout", "--foreground", f"{replay.time_limit:g}"] if replay.time_limit else []
+    limit = time_limited(replay.time_limit)
     lines.append(f"""
 run() {{
   if ! command -v "$1" >/dev/null; then
@@ -83,16 +82,35 @@ def wrap(words: Iterable[str]) -> str:
     return " \\\n  ".join(lines)
 
 
-def failure_of(
+@dataclass(frozen=True)
+class Ending:
+    """`failure` is None unless it was the last program that failed."""
+
+    status: int
+    output: bytes
+    failure: Failure | None = None
+
+    def has(self, failure: Failure) -> bool:
+        return self.failure is not None and self.failure.signature == failure.signature
+
+    def __str__(self) -> str:
+        if self.failure:
+            return f"gives {self.failure.describe()[0]}"
+        last_words = self.output.decode(errors="replace").strip().rpartition("\n")[2][:300]
+        return f"stops too early ({last_words})" if self.status else "does not fail"
+
+
+def run_replay(
     replay: Replay, inputs: Mapping[str, bytes], processes: Processes | None = None
-) -> Failure | None:
-    """Replays in a folder of its own. None unless it was the last program that failed."""
+) -> Ending:
+    """Runs what replay.sh would, in a folder of its own."""
     with tempfile.TemporaryDirectory(prefix="offloadkit-replay-") as name:
         folder = Path(name)
         write_inputs(folder, inputs)
         (folder / SCRIPT).write_bytes(os.fsencode(f"ulimit -c 0\n{body(replay)}"))
         status, output = (processes or Processes()).run(["sh", SCRIPT], folder)
     if status <= 0 or status == _NOT_REACHED:
-        return None
-    last, timed_out = replay.programs[-1], bool(replay.time_limit) and status == _TIMED_OUT
-    return diagnose_output(last.kind, last.tool, name, output, status, timed_out=timed_out)
+        return Ending(status, output)
+    last = replay.programs[-1]
+    failure = diagnose_status(last.kind, last.tool, folder, status, output, replay.time_limit)
+    return Ending(status, output, failure)

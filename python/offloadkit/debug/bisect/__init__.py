@@ -1,0 +1,1 @@
+"""Finds the toolchain, commit or optimisation pass with which a failure starts."""
