@@ -24,6 +24,16 @@ constexpr StringRef ignored_variables[] = {
     "TMPDIR", "LD_PRELOAD", "LD_AUDIT", "GLIBC_TUNABLES", "PWD",
     "OLDPWD", "_",          "SHLVL",    "OFFLOADKIT_*"};
 
+/// lld opens its old output only to put off the cost of deleting it. `uses` starts with the
+/// opening.
+bool is_only_removed(llvm::ArrayRef<Use> uses) {
+  for (const Use &next : uses.drop_front().take_front(32))
+    if (!matches(next.name, ignored_paths) && next.event.access != Access::Probe &&
+        next.event.access != Access::Resolve)
+      return next.event.access == Access::Remove && next.name == uses.front().name;
+  return false;
+}
+
 /// An interpreter takes its whole environment at once, so a script counts as reading every
 /// variable that it names.
 std::vector<std::string> variables_in_script(const std::string &path) {
@@ -105,8 +115,7 @@ void Observation::add_uses(const std::vector<Use> &uses, bool front_end, Witness
     if (access == Access::Spawn || access == Access::Unspawn || access == Access::Remove ||
         matches(name, ignored_paths))
       continue;
-    // lld opens its old output only to put off the cost of deleting it.
-    if (use + 1 != uses.end() && use[1].event.access == Access::Remove && use[1].name == name)
+    if (access == Access::Read && is_only_removed({&*use, uses.data() + uses.size()}))
       continue;
     const StringRef stamp(reinterpret_cast<const char *>(&event.stamp), sizeof event.stamp);
     if (!uses_seen.insert((llvm::Twine(int(access)) + stamp + name).str()).second)

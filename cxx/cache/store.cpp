@@ -91,7 +91,9 @@ bool Store::write(StringRef name, StringRef bytes) {
     if (!replace_file(file, bytes))
       return false;
   }
-  written += on_disk(bytes.size());
+  // A long build must not outgrow the limit, nor a killed one leave much uncounted.
+  if ((written += on_disk(bytes.size())) > limit / 16)
+    account({});
   return true;
 }
 

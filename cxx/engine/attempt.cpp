@@ -53,6 +53,8 @@ void judge(const Site &site, const Task &task, Outcome &outcome) {
     seen.do_not_keep("it has the option " + argument.str());
   if (is_full(site.scratch) || is_full(path_from(site.cwd, site.root)))
     seen.distrust("the disk is full");
+  if (record.ok() && task.role.kind == "question")
+    return;
   if (record.ok()) {
     for (const std::string &output : declared_outputs(task.argv))
       if (const std::string path = path_from(site.cwd, output);

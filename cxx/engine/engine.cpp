@@ -4,7 +4,21 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <sys/resource.h>
+
 namespace offloadkit {
+namespace {
+
+/// The usual limit of 1024 is too few for the pipes and locks of a large machine's stages.
+void allow_open_files(rlim_t count) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= count)
+    return;
+  limit.rlim_cur = std::min(count, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+} // namespace
 
 Engine::Engine(Settings settings)
     : settings(std::move(settings)),
@@ -21,6 +35,7 @@ llvm::Expected<Workshop &> Engine::workshop() {
     auto scratch = Scratch::create(Environment::of_this_process());
     if (!scratch)
       return scratch.takeError();
+    allow_open_files(512 + 32 * rlim_t(settings.jobs));
     const bool own_pool = !settings.pool.empty();
     const std::string pool =
         own_pool ? settings.pool

@@ -56,6 +56,15 @@ def test_outputs_that_the_driver_names_come_back(project):
     assert (len(outputs), statistics.stages_run, statistics.stages_reused) == (2, 1, 1)
 
 
+@pytest.mark.parametrize("arguments", [["-c"], ["-shared", "-nostdlib", "-fuse-ld=lld"]])
+def test_a_command_is_reused_whole_over_an_older_output(project, arguments):
+    project.write("output", "older")
+    argv = [project.compiler, *project.flags, *arguments, "main.cpp", "-o", "output"]
+    first, second = (_core.run(argv, project.root, {}, _core.Settings()) for _ in range(2))
+    assert first.children
+    assert (second.reused, second.children) == (True, [])
+
+
 def test_another_compiler_runs_as_it_is(project):
     assert run(project, "c++", *project.flags, "-c", "main.cpp") == (0, b"", b"")
     assert (project.root / "main.o").exists()
