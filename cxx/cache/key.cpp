@@ -96,8 +96,10 @@ private:
     if (!key.named.insert(path).second)
       return;
     // Drivers make their outputs as empty files beforehand, or not at all.
-    const std::string content = read_file(path.str()).value_or("");
-    if (!content.empty())
+    std::optional<std::string> found = read_file(path.str());
+    const bool exists = found.has_value();
+    const std::string content = std::move(found).value_or("");
+    if (exists)
       key.temporaries.push_back(path.str());
     if (!key.places.is_table(content))
       return contents(digest(content));

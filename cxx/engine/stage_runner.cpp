@@ -40,13 +40,15 @@ void preserve(const Job &job, const Key &key, Record &record) {
   const auto moved = [&](llvm::StringRef text) {
     return replace_all(text, from, record.files->path());
   };
+  record.inputs = key.temporaries;
+  for (const std::string &output : declared_outputs(record.argv))
+    std::erase(record.inputs, output);
   for (std::string &argument : record.argv) {
     for (const llvm::StringRef path : temporaries_in(argument, from))
       std::ignore = fs::create_directories(
           moved(fs::is_directory(path) ? path : llvm::sys::path::parent_path(path)));
     argument = moved(argument);
   }
-  record.inputs = key.temporaries;
   for (std::string &path : llvm::concat<std::string>(record.inputs, record.outputs)) {
     if (!is_within(path, from))
       continue;
