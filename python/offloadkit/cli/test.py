@@ -121,7 +121,7 @@ def _options(project: Project, arguments: argparse.Namespace) -> Options:
     return Options(
         project,
         matrix_options.chosen_cells(project, arguments),
-        matrix_options.chosen_build_folder(project, arguments) / "tests",
+        matrix_options.chosen_build_folder(project, arguments) / "test-output",
         with_mode=bool(arguments.modes) or project.matrix.names_modes,
         params=params,
         phase=arguments.phase or phase_of(params),

@@ -135,6 +135,8 @@ def _read(listed: checkup.Device) -> Device:
     runtime, kind = listed.listing[1:].partition("]")[0].split(":")
     abilities = [f"aspect-{aspect}" for aspect in words("Aspects")]
     abilities += [f"sg-{size}" for size in words("info::device::sub_group_sizes")]
+    if "Level-Zero V2" in listed.listing:
+        abilities.append("level_zero_v2_adapter")
     driver = re.match(r"\d+\.\d+\.(\d{5})", "".join(words("Driver")))
     return Device(
         runtime,

@@ -1,7 +1,7 @@
 """The dialect of intel/llvm's sycl/test-e2e: one cell's substitutions, features and environment."""
 
 import os
-import shlex
+import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -36,8 +36,8 @@ _FIXED = {
     "%level_zero_options": "",
     "%cuda_options": "",
     "%hip_options": "",
-    "%vulkan_include_dir": "",
 }
+_FIRST_OF_FAMILY = {"dg2": "dg2-g10", "bmg": "bmg-g21", "mtl": "mtl-u", "lnl": "lnl-m"}
 _FLAG_PARAMETERS = (
     *("enable-perf-tests", "igc-dev", "ze_debug", "spirv-backend"),
     *("gpu-intel-gen11", "gpu-intel-gen12", "gpu-intel-dg2", "gpu-intel-pvc-vg"),
@@ -92,6 +92,8 @@ def speak(config: Any, place: Place, options: Options) -> None:
     config.environment = _environment(config.environment, place, options)
     config.available_features |= _features(place, options, config.environment["PATH"])
     config.substitutions += _substitutions(place, options)
+    config.building_substitutions = _building(place, options)
+    config.cxx_flags = params.get("cxx_flags", config.cxx_flags)
     config.test_mode = options.phase
     config.dpcpp_compiler = str(cell.toolchain.compiler)
     config.sycl_libs_dir = str(cell.toolchain.probe.libraries)
@@ -148,47 +150,52 @@ def _environment(base: dict[str, str], place: Place, options: Options) -> dict[s
     return env
 
 
-def _substitutions(place: Place, options: Options) -> list[tuple[str, Any]]:
-    cell, params, toolchain = place.cell, options.params, place.cell.toolchain
-    targeting, supporting = _split(place.invocation.compile_flags)
+def _building(place: Place, options: Options) -> list[tuple[str, Any]]:
+    """What builds for the cell. These follow all others, so a lit.local.cfg can reach into them."""
+    cell = place.cell
+    targeting, _ = _split(place.invocation.compile_flags)
     triples = ",".join(dict.fromkeys(BACKENDS[target.name].triple for target in cell.targets))
     if place.own_targets:
         triples, targeting = "spir64", []
     if options.is_on("spirv-backend") and "spir" in triples:
         targeting.append("-fsycl-use-spirv-backend-for-spirv-gen")
-    flags = tools.compiler_flags(options.project, cell, with_mode=options.with_mode)
-    if options.is_on("test-preview-mode"):
-        flags.append("-fpreview-breaking-changes")
-    compiler = [options.launcher, str(toolchain.compiler)]
-    clangxx = [
-        *compiler,
-        *_quietly([*supporting, *flags]),
-        *shlex.split(params.get("cxx_flags", "")),
-    ]
     libraries = shell.join(_quietly(tools.linker_flags(options.project, cell)))
-    amd_arch = params.get("amd_arch") or _archs("amdgcn", cell, options)[0]
-    gpus = f"-device {','.join(_archs('spir64_gen', cell, options))}"
-    lib = shell.hide(toolchain.probe.libraries)
-    include = shell.hide(toolchain.probe.libraries.parent / "include")
-    viewer = shell.join([sys.executable, "-P", "-m", shell.VIEWER])
     return [
         (r"%{show:([\w-]+)}", SubstituteCaptures(r"%{viewer} \1 %{build}")),
         (r"%{limit:([^{}\s]+)}", SubstituteCaptures(r"%{viewer} 'limit:\1' %{build}")),
-        ("%{viewer}", viewer),
-        ("%sycl_triple", "%{sycl_triple}"),
+        ("%{viewer}", shell.join([sys.executable, "-P", "-m", shell.VIEWER])),
         ("%{build}", f"%clangxx -fsycl %{{sycl_target_opts}} %verbose_print %s {libraries}"),
         # A bare triple would lose the cell's arch, unless the line names one itself.
         (
-            r"-fsycl-targets=%{sycl_triple}(?!\S)(?!.*(-Xsycl-target-backend|hip_arch_opts))",
+            r"-fsycl-targets=%{sycl_triple}(?!\S)(?!.*-Xsycl-target-backend)",
             "%{sycl_target_opts}",
         ),
         ("%{sycl_target_opts}", f"-fsycl-targets={CELLS_TARGETS}{triples} {shell.join(targeting)}"),
         ("%{sycl_triple}", CELLS_TARGETS + triples),
-        ("%{hip_arch_opts}", "-Xsycl-target-backend=amdgcn-amd-amdhsa --offload-arch=%{amd_arch}"),
-        ("%{amd_arch}", amd_arch),
-        ("%gpu_aot_target_opts", params.get("gpu_aot_target_opts") or shell.join([gpus])),
-        ("%clangxx", shell.join(clangxx)),
+    ]
+
+
+def _substitutions(place: Place, options: Options) -> list[tuple[str, Any]]:
+    cell, params, toolchain = place.cell, options.params, place.cell.toolchain
+    _, flags = _split(place.invocation.compile_flags)
+    flags += tools.compiler_flags(options.project, cell, with_mode=options.with_mode)
+    if options.is_on("test-preview-mode"):
+        flags.append("-fpreview-breaking-changes")
+    compiler = [options.launcher, str(toolchain.compiler)]
+    gpus = _archs("spir64_gen", cell, options)
+    aliases = ",".join(f"intel_gpu_{_FIRST_OF_FAMILY.get(gpu, gpu)}" for gpu in gpus)
+    lib = shell.hide(toolchain.probe.libraries)
+    include = shell.hide(toolchain.probe.libraries.parent / "include")
+    return [
+        ("%clangxx", f"{shell.join([*compiler, *_quietly(flags)])} {params.get('cxx_flags', '')}"),
         (r"%clang\b", shell.join([*compiler, "--driver-mode=gcc"])),
+        ("%sycl_triple", "%{sycl_triple}"),
+        ("%amd_arch_options", "%{hip_arch_opts}"),
+        ("%{hip_arch_opts}", "-Xsycl-target-backend=amdgcn-amd-amdhsa --offload-arch=%{amd_arch}"),
+        ("%{amd_arch}", params.get("amd_arch") or _archs("amdgcn", cell, options)[0]),
+        ("%gpu_aot_target_opts", params.get("gpu_aot_target_opts", f"'-device {','.join(gpus)}'")),
+        ("%aot_options", "-fsycl-targets=%{gpu_aot_target}"),
+        ("%{gpu_aot_target}", params.get("gpu_aot_target", re.sub("[-.]", "_", aliases))),
         ("%verbose_print", "-DVERBOSE_PRINT" if "verbose-print" in params else ""),
         ("%sycl_(static_)?libs_dir", lib),
         ("%sycl_include", f"-isystem {include}"),
@@ -196,8 +203,8 @@ def _substitutions(place: Place, options: Options) -> list[tuple[str, Any]]:
         ("%opencl_lib", f"-L{lib} -lOpenCL"),
         ("%opencl_include_dir", include),
         ("%{cell}", shell.hide(cell.id)),
-        ("%{python}", shell.hide(sys.executable)),
         ("%{offloadkit}", "%{python} -P -m offloadkit"),
+        ("%{python}", shell.hide(sys.executable)),
         *_FIXED.items(),
     ]
 

@@ -43,8 +43,12 @@ def find_tests(paths: Sequence[Path], options: Options) -> Iterator[tuple[Suite,
     }
     seen = set()
     for path, root in roots.items():
-        outputs = options.folder
-        files = [file for file in suites[root].files(path) if not file.is_relative_to(outputs)]
+        files = [
+            file
+            for file in suites[root].files(path)
+            if not file.is_relative_to(options.folder)
+            if not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
         if not files:
             raise UsageError(
                 f"{path} holds no tests; a test ends in .cpp or .test, unless a lit.local.cfg sets "

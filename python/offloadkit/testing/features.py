@@ -18,7 +18,7 @@ _TARGET_NAMES = {
     "spir64_gen": ("spir", "spir_gen"),
     "spir64_x86_64": ("spir", "spir_x86_64"),
 }
-_ABILITIES = r"aspect-.*|sg-.*|igc-dev|level_zero_v2_adapter"
+_ABILITIES = r"aspect-.*|sg-.*|igc-dev|two-or-more-gpu-devices|level_zero_v2_adapter"
 _OF_A_DEVICE = (
     rf"{_ABILITIES}|cpu|gpu|accelerator|level_zero|opencl|cuda|hip|native_cpu|offload"
     r"|gpu-.*|any-device-is-.*|arch-(intel_|nvidia_|amd_|x86_64|\{\{).*"

@@ -3,6 +3,8 @@
 import contextlib
 import fcntl
 import json
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -37,14 +39,12 @@ def run_jobs(
         return Result(job, run_job(job, cores, hints))
 
     with _locked(folder), ThreadPoolExecutor(cores * _TESTS_PER_CORE) as executor:
-        futures = [executor.submit(run, job) for job in jobs]
         try:
+            futures = [executor.submit(run, job) for job in jobs]
             for future in as_completed(futures):
                 finished(future.result())
         except BaseException:
-            executor.shutdown(wait=False, cancel_futures=True)
-            while not all(future.done() for future in futures):
-                _stop_children()
+            _stop_children(executor)
             raise
         results = [future.result() for future in futures]
         _remember(folder, results)
@@ -77,12 +77,14 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _stop_children() -> None:
+def _stop_children(executor: ThreadPoolExecutor) -> None:
     """Asks first, since a launcher then removes its temporary files."""
-    children = psutil.Process().children(recursive=True)
-    for child in children:
-        with contextlib.suppress(psutil.Error):
-            child.terminate()
-    for child in psutil.wait_procs(children, timeout=2)[1]:
-        with contextlib.suppress(psutil.Error):
-            child.kill()
+    number = signal.SIGTERM
+    ending = threading.Thread(target=executor.shutdown, kwargs={"cancel_futures": True})
+    ending.start()
+    while ending.is_alive():
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.send_signal(number)
+        ending.join(1)
+        number = signal.SIGKILL

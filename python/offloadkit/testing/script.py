@@ -40,6 +40,7 @@ class Expander:
             *self._config.substitutions,
             *((pattern, shell.hide(path)) for pattern, path in paths),
             ("%T", shell.hide(folder)),
+            *self._config.building_substitutions,
         ]
         self._expanded: dict[tuple[Device, ...], list[Line]] = {}
 
