@@ -91,10 +91,11 @@ Arguments preamble_arguments(Arguments argv) {
         "-fsycl-unique-prefix=", "-main-file-name", "-dwarf-debug-flags",
         "-fembed-offload-object=", "-dumpdir", "-split-dwarf-file", "-split-dwarf-output", "-o"})
     remove_option(argv, option);
-  std::erase(argv, new_driver_option);
-  llvm::replace(argv, std::string("-emit-obj"), std::string("-emit-pch"));
-  argv.insert(argv.end(), {"-fno-pch-timestamp", "-fpch-instantiate-templates", "-include",
-                           sycl_header, "-x", "c++-header", "/dev/null"});
+  std::erase_if(argv, [](StringRef word) {
+    return matches(word, {new_driver_option, "-emit-*", "-disable-llvm-passes"});
+  });
+  argv.insert(argv.end(), {"-emit-pch", "-fno-pch-timestamp", "-fpch-instantiate-templates",
+                           "-include", sycl_header, "-x", "c++-header", "/dev/null"});
   return argv;
 }
 
@@ -130,8 +131,8 @@ bool probe_allows(const Job &job, const Arguments &argv) {
 bool may_use_preamble(const Task &task) {
   const Arguments &argv = task.argv;
   return task.role.kind == "host-compile" && has_any(argv, {header_option}) &&
-         has_any(argv, {"-emit-obj"}) && argv.end()[-3] == "-x" && argv.end()[-2] == "c++" &&
-         !has_any(argv, obstacles);
+         has_any(argv, {"-emit-obj", "-emit-llvm-bc"}) && argv.end()[-3] == "-x" &&
+         argv.end()[-2] == "c++" && !has_any(argv, obstacles);
 }
 
 std::optional<Record> prepare_preamble(const Job &job, const Task &task) {

@@ -69,11 +69,12 @@ std::string Probe::write(StringRef text) {
   return path;
 }
 
-std::optional<std::string> Probe::compile(const Arguments &extra) {
+std::optional<std::string> Probe::compile(const Arguments &extra, const std::string &ir) {
   const std::string output = job.scratch->fresh("probe.out");
   Arguments argv = common;
   llvm::append_range(argv, extra);
-  argv.insert(argv.end(), {"-o", output, "-x", "c++", "/dev/null"});
+  argv.insert(argv.end(),
+              {"-o", output, "-x", ir.empty() ? "c++" : "ir", ir.empty() ? "/dev/null" : ir});
   const Record record = run_stage(job, {argv, {"probe", "clang"}, "probe"}).record;
   return record.ok() && record.err.empty() ? std::optional(output) : std::nullopt;
 }

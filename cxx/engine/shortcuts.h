@@ -16,8 +16,9 @@ public:
   Probe(const Job &job, const Arguments &model);
   /// Gives the path of a new file with `text`.
   std::string write(llvm::StringRef text);
-  /// Compiles an empty source. Gives the output's path, or nothing on any error or warning.
-  std::optional<std::string> compile(const Arguments &extra);
+  /// Compiles `ir`, or else an empty source. Gives the output's path, or nothing on any error or
+  /// warning.
+  std::optional<std::string> compile(const Arguments &extra, const std::string &ir = "");
   bool same_output(const Arguments &first, const Arguments &second);
 
 private:

@@ -1,6 +1,7 @@
 #include "engine/stage_runner.h"
 
 #include "engine/embedding.h"
+#include "engine/host_codegen.h"
 #include "engine/preamble.h"
 #include "engine/shortcuts.h"
 
@@ -98,20 +99,42 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
   return std::move(*outcome);
 }
 
+/// Nothing if the task cannot be halved, or if its back end has anything to say.
+std::optional<Outcome> run_in_halves(const Job &job, const Task &task, Seat &seat) {
+  const std::optional<Halves> halves = split_at_ir(job, task, seat);
+  if (!halves)
+    return std::nullopt;
+  Outcome front = reuse_or_run(job, halves->front, seat);
+  if (!front.record.ok())
+    return front;
+  Outcome back = reuse_or_run(job, halves->back, seat);
+  if (back.record.interrupted || back.record.timed_out)
+    return back;
+  if (!back.record.ok() || !back.record.err.empty())
+    return std::nullopt;
+  std::erase(front.seen.written, halves->back.argv.back());
+  front.seen.merge(std::move(back.seen));
+  front.record.seconds = back.record.started + back.record.seconds - front.record.started;
+  front.record.adopt(std::move(back.record));
+  describe(front, task.argv, task.role, job.site);
+  return front;
+}
+
 /// Nothing if no shortcut applies.
 std::optional<Outcome> run_shared(const Job &job, const Task &task, Seat &seat) {
   const Task shared{shareable_arguments(job, task, seat), task.role, task.identity};
   const std::optional<Task> bare = without_device_code(job, shared, seat);
-  if (!bare)
-    return shared.argv == task.argv ? std::nullopt : std::optional(reuse_or_run(job, shared, seat));
-  Outcome outcome = reuse_or_run(job, *bare, seat);
-  if (!outcome.record.ok())
+  const Task &chosen = bare ? *bare : shared;
+  std::optional<Outcome> outcome = run_in_halves(job, chosen, seat);
+  if (!outcome && chosen.argv != task.argv)
+    outcome = reuse_or_run(job, chosen, seat);
+  if (!bare || !outcome || !outcome->record.ok())
     return outcome;
   if (!embed_device_code(job, task.argv, bare->argv))
     return std::nullopt;
-  std::erase(outcome.seen.written, value_of(bare->argv, "-o").str());
-  outcome.seen.add_written(value_of(task.argv, "-o").str());
-  describe(outcome, shared.argv, task.role, job.site);
+  std::erase(outcome->seen.written, value_of(bare->argv, "-o").str());
+  outcome->seen.add_written(value_of(task.argv, "-o").str());
+  describe(*outcome, shared.argv, task.role, job.site);
   return outcome;
 }
 

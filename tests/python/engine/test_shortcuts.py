@@ -92,6 +92,23 @@ def test_the_two_drivers_share_both_front_ends(sycl, target, mode):
     assert {"device-compile", "host-compile"} <= set(project.stages_run("third-folder"))
 
 
+def test_the_targets_share_the_host_back_end(sycl):
+    project, other = sycl("nvptx"), sycl("amdgcn")
+    project.build()
+    project.flags, project.link_flags, project.env = other.flags, other.link_flags, other.env
+    stages = project.stages(project.check("second-folder"))
+    reused = {stage.kind: stage.reused for stage in stages}
+    assert (reused["host-compile"], reused["host-codegen"]) == (False, True)
+
+
+def test_a_warning_of_the_host_back_end_keeps_its_place_in_the_source(sycl):
+    project = sycl("spir64")
+    loop = '_Pragma("clang loop vectorize(enable)") while (next(n)) {}'
+    warned = '[[gnu::warning("mind")]] void old();'
+    project.write("main.cpp", f"int next(int); {warned} void f(int n) {{ old(); {loop} }}\n")
+    assert "main.cpp:1:" in project.check()[0].stderr
+
+
 def test_tuning_reaches_compilers_and_nothing_else(project):
     project.write("bin/ld", '#!/bin/sh\necho "[$GLIBC_TUNABLES]" >&2\n: >"$OUTPUT"\n', True)
     project.env = {"OUTPUT": "first-folder/library.so"}
