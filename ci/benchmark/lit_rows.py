@@ -71,7 +71,7 @@ def write_plain_suite(tests: Path, plain: Path, matrix: Overrides) -> int:
 
 
 def timed(command: list[str], cache: Path) -> float:
-    """Tests may fail, since some cells show compiler bugs; `check_verdicts` compares the two sides."""
+    """Tests may fail, since some cells show compiler bugs. `check_verdicts` compares the sides."""
     start = time.monotonic()
     env = os.environ | {"OFFLOADKIT_CACHE_DIR": str(cache)}
     done = subprocess.run(command, env=env, capture_output=True, text=True)

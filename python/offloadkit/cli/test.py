@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         type=matrix_options.seconds,
         default=DEFAULT_TIMEOUT,
-        help="the limit for each line, and for each stage of a compile (default: 10m)",
+        help="the limit for each line that is no compile (default: 10m, as for --time-limit)",
     )
     add("-D", "--param", metavar="NAME=VALUE", action="append", default=[], help="a lit parameter")
     matrix_options.add_matrix_options(parser)
@@ -115,7 +115,7 @@ def _project(arguments: argparse.Namespace) -> Project:
 
 def _options(project: Project, arguments: argparse.Namespace) -> Options:
     params = dict(param.partition("=")[::2] for param in arguments.param)
-    engine_env = {"OFFLOADKIT_TIME_LIMIT": str(arguments.time_limit or arguments.timeout)}
+    engine_env = {"OFFLOADKIT_TIME_LIMIT": str(limit)} if (limit := arguments.time_limit) else {}
     engine_env |= {"OFFLOADKIT_NO_CACHE": "1"} if arguments.no_cache else {}
     engine_env |= {"OFFLOADKIT_EXACT": "1"} if arguments.exact else {}
     return Options(

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from lit.TestingConfig import SubstituteCaptures
@@ -14,7 +15,7 @@ from offloadkit.config import Cell
 from offloadkit.testing import shell, tools
 from offloadkit.testing.devices import Device, discover, suited
 from offloadkit.testing.features import cell_features, fleet_features
-from offloadkit.testing.options import Options
+from offloadkit.testing.options import DEFAULT_TIMEOUT, Options
 from offloadkit.toolchains import Invocation, MissingPart, Target, Unsupported
 from offloadkit.toolchains.targets import BACKENDS
 
@@ -138,6 +139,9 @@ def _environment(base: dict[str, str], place: Place, options: Options) -> dict[s
     named = options.listed("extra_system_environment")
     passed = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON) or k in named}
     env = passed | base | toolchain.run_env | {**place.invocation.env, **options.engine_env}
+    env.setdefault("OFFLOADKIT_TIME_LIMIT", str(DEFAULT_TIMEOUT))
+    if cache := env.get("OFFLOADKIT_CACHE_DIR"):
+        env["OFFLOADKIT_CACHE_DIR"] = str(Path(cache).expanduser().absolute())
     # lit turns off the stack dumps in which a compiler names the pass that crashed.
     env.pop("LLVM_DISABLE_CRASH_REPORT", None)
     own = toolchain.probe.libraries.parent / "bin"
@@ -161,9 +165,9 @@ def _building(place: Place, options: Options) -> list[tuple[str, Any]]:
         targeting.append("-fsycl-use-spirv-backend-for-spirv-gen")
     libraries = shell.join(_quietly(tools.linker_flags(options.project, cell)))
     return [
-        (r"%{show:([\w-]+)}", SubstituteCaptures(r"%{viewer} \1 %{build}")),
-        (r"%{limit:([^{}\s]+)}", SubstituteCaptures(r"%{viewer} 'limit:\1' %{build}")),
-        ("%{viewer}", shell.join([sys.executable, "-P", "-m", shell.VIEWER])),
+        (r"%{show:([\w-]+)}", SubstituteCaptures(r"%{offloadkit-view} \1 %{build}")),
+        (r"%{limit:([^{}\s]+)}", SubstituteCaptures(r"%{offloadkit-view} 'limit:\1' %{build}")),
+        ("%{offloadkit-view}", shell.join([sys.executable, "-P", "-m", shell.VIEWER])),
         ("%{build}", f"%clangxx -fsycl %{{sycl_target_opts}} %verbose_print %s {libraries}"),
         # A bare triple would lose the cell's arch, unless the line names one itself.
         (

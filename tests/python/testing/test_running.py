@@ -198,3 +198,9 @@ def test_a_projects_own_lit_cfg_uses_the_same_format(folder):
     assert "BUILT: own :: sub/a.cpp [nvptx-sm_90-release-old]" in output
     assert output.count("UNSUPPORTED: own") == 2
     assert folder.test(".").statuses == {"sub/a.cpp": "passed"}
+
+
+def test_a_relative_cache_folder_is_the_same_for_every_test(folder, monkeypatch):
+    monkeypatch.setenv("OFFLOADKIT_CACHE_DIR", "kept")
+    folder.write({"a.test": "RUN: printenv | FileCheck %s -DHERE=%S\nCHECK: CACHE_DIR=[[HERE]]/kept"})
+    assert folder.test("a.test").statuses == {"a.test": "passed"}
