@@ -183,6 +183,8 @@ def _substitutions(place: Place, options: Options) -> list[tuple[str, Any]]:
     cell, params, toolchain = place.cell, options.params, place.cell.toolchain
     _, flags = _split(place.invocation.compile_flags)
     flags += tools.compiler_flags(options.project, cell, with_mode=options.with_mode)
+    # Each test has a folder of its own, whose name in debug info would keep it from sharing stages.
+    flags.append("-ffile-compilation-dir=.")
     if options.is_on("test-preview-mode"):
         flags.append("-fpreview-breaking-changes")
     compiler = [options.launcher, str(toolchain.compiler)]

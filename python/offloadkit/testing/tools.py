@@ -27,9 +27,6 @@ def compiler_flags(project: Project, cell: Cell, *, with_mode: bool) -> list[str
     """Those of the cell and the project, but for the one that would turn off a test's asserts."""
     own = cell.flags[len(MODES[cell.mode]) :]
     mode = [flag for flag in MODES[cell.mode] if with_mode and flag != "-DNDEBUG"]
-    if "-g" in mode:
-        # Each test runs in a folder of its own, which would keep cells from sharing stages.
-        mode.append("-fdebug-compilation-dir=.")
     recipe = project.recipe
     includes = [f"-I{project.folder / flag.removeprefix('-I')}" for flag in recipe.includes(cell)]
     flags = [*mode, *own, *includes, *recipe.defines(cell), *recipe.flags(cell)]

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
+from offloadkit import plan
+
 BUILD_AND_RUN = "// RUN: %{build} -o %t.out\n// RUN: %{run} %t.out\n"
 
 
@@ -204,3 +206,13 @@ def test_a_relative_cache_folder_is_the_same_for_every_test(folder, monkeypatch)
     monkeypatch.setenv("OFFLOADKIT_CACHE_DIR", "kept")
     folder.write({"a.test": "RUN: printenv | FileCheck %s -DHERE=%S\nCHECK: CACHE_DIR=[[HERE]]/kept"})
     assert folder.test("a.test").statuses == {"a.test": "passed"}
+
+
+def test_both_drivers_share_a_device_compile_with_debug_info(folder):
+    folder.write({"a.cpp": "// RUN: %{build} -c" + folder.kernel})
+    lines = folder.expand("a.cpp", "--targets", "nvptx", "--modes", "debug", "--drivers", "old,new")
+    reused = []
+    for number, [line] in enumerate(lines.values()):
+        (cwd := folder.path / str(number)).mkdir()
+        reused.append(plan(shlex.split(line)[1:], cwd=cwd).stage("device-compile")().reused)
+    assert reused == [False, True]
