@@ -56,7 +56,7 @@ private:
   }
   template <Scalar T> void get(T &value) {
     if (const llvm::StringRef part = take(sizeof value); !failed)
-      std::memcpy(&value, part.data(), sizeof value);
+      std::memcpy(&value, part.data(), part.size());
   }
   void get(bool &value) { value = take(1) == "\1"; }
   void get(std::string &text) {

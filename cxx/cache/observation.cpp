@@ -147,7 +147,7 @@ void Observation::add_uses(const std::vector<Use> &uses, bool front_end, Witness
       continue;
     } else if (access == Access::List && !event.error) {
       add(witness.observe(Kind::Listing, name, site));
-    } else if (access == Access::Resolve && !event.error && !front_end && name.starts_with("/") &&
+    } else if (access == Access::Resolve && !event.error && !front_end && name.starts_with('/') &&
                !is_within(name, site.root)) {
       add(witness.observe(Kind::Target, name, site));
     } else {

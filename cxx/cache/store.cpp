@@ -107,7 +107,7 @@ std::optional<int64_t> Store::last_use(StringRef name) const {
 void Store::mark_used(StringRef name) const { utimensat(AT_FDCWD, path(name).c_str(), nullptr, 0); }
 
 std::optional<std::string> Store::put_blob(StringRef bytes) {
-  const std::string name = digest(bytes) + ".blob";
+  std::string name = digest(bytes) + ".blob";
   // Comparing, rather than trusting the name, mends a damaged file.
   if (read(name) == bytes)
     mark_used(name);

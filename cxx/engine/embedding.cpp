@@ -36,9 +36,9 @@ template <typename T> T read_at(StringRef bytes, size_t offset) {
 
 std::vector<Elf64_Shdr> section_headers(StringRef object) {
   const auto header = read_at<Elf64_Ehdr>(object, 0);
-  std::vector<Elf64_Shdr> sections;
+  std::vector<Elf64_Shdr> sections(header.e_shnum);
   for (size_t i = 0; i < header.e_shnum; ++i)
-    sections.push_back(read_at<Elf64_Shdr>(object, header.e_shoff + i * sizeof(Elf64_Shdr)));
+    sections[i] = read_at<Elf64_Shdr>(object, header.e_shoff + i * sizeof(Elf64_Shdr));
   return sections;
 }
 

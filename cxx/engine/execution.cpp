@@ -65,7 +65,7 @@ void mend(Listing &listing, const Job &job, const Arguments &command, Observatio
         Encoder source;
         source(job.site.cwd, command, llvm::find(prefixes, argument) - prefixes.begin());
         argument = "-fsycl-unique-prefix=uid" + digest(source.bytes).substr(0, 16);
-      } else if (StringRef(argument).contains("/../lib/clc/") && argument.starts_with("/")) {
+      } else if (StringRef(argument).contains("/../lib/clc/") && argument.starts_with('/')) {
         argument = locate_libspirv(argument, job, seen);
       } else if (argument.starts_with("-cuid=")) {
         // This is a digest of the whole command.

@@ -50,12 +50,12 @@ Pool::Claim claim(uint64_t bytes) {
 
 TEST_F(InFolder, APlaceGrowsOnlyIntoFreeMemory) {
   Pool one(root + "/pool", {4, 100}, interrupt), other(root + "/pool", {4, 100}, interrupt);
-  Pool::Place place = one.acquire(0, claim(30)).value();
+  auto place = one.acquire(0, claim(30));
   auto neighbour = other.acquire(0, claim(60));
-  EXPECT_TRUE(place.resize(claim(40)));
-  EXPECT_FALSE(place.resize(claim(41)));
+  EXPECT_TRUE(place && place->resize(claim(40)));
+  EXPECT_FALSE(place && place->resize(claim(41)));
   neighbour.reset();
-  EXPECT_TRUE(place.resize(claim(500)));
+  EXPECT_TRUE(place && place->resize(claim(500)));
 }
 
 TEST_F(InFolder, TheHighestPriorityIsServedFirst) {
