@@ -170,6 +170,22 @@ def test_the_pass_behind_a_back_ends_failure_is_found_in_the_front_end(desk):
 
 
 @pytest.mark.long
+def test_the_pass_behind_a_kernels_wrong_result_is_found(desk):
+    source = """
+    #include <sycl/sycl.hpp>
+    inline int folded(int n) { return __builtin_constant_p(n); }
+    int main() {
+      sycl::queue queue;
+      int *result = sycl::malloc_shared<int>(1, queue);
+      queue.single_task([=] { *result = folded(1); }).wait();
+      return *result;
+    }"""
+    desk.write("main.cpp", source)
+    finding = desk.json("bisect", "passes", "main.cpp", *HOST, "--run")
+    assert "of main.cpp for the device: " in finding["first_bad"]
+
+
+@pytest.mark.long
 def test_the_pass_that_breaks_a_lit_test_is_found(desk):
     desk.write(
         "sum.cpp", f"// RUN: %{{build}} -O2 -o %t\n// RUN: %{{run}} %t\n{WRONG_IF_OPTIMISED}"

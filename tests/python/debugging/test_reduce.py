@@ -71,7 +71,28 @@ def test_the_cases_shrink(desk, case, cell):
     target, mode, driver = cell.split()
     options = ("--targets", target, "--modes", mode, "--drivers", driver)
     failure = desk.pack(CASES / f"{case}.cpp", "--shared", *options)
-    assert desk.json("reduce", desk.bug)["after"] < 4000
+    result = desk.json("reduce", desk.bug)
+    assert result["after"] < 4000
+    assert len(result["kernels"]) == 1
+    assert desk.signatures() == [failure["signature"]]
+
+
+def test_no_kernel_is_blamed_for_a_bad_option(desk):
+    desk.write("faults.cpp", desk.faults)
+    cell = ("--targets", "spir64_gen", "--modes", "debug", "--drivers", "new")
+    assert desk.pack("faults.cpp", "--shared", *cell)["kind"] == "bad-option"
+    assert desk.json("reduce", desk.bug)["kernels"] == []
+    assert "-cl-opt-disable" in (desk.bug / "replay.sh").read_text()
+
+
+@pytest.mark.long
+def test_an_llvm_reduce_that_is_newer_than_the_toolchain_serves(desk):
+    desk.write("faults.cpp", desk.faults)
+    cell = ("--targets", "amdgcn:gfx900", "--modes", "relwithdebinfo")
+    failure = desk.pack("faults.cpp", "--shared", *cell)
+    env = {"OFFLOADKIT_TOOLCHAIN_DIR": str(desk.root / "tools")}
+    desk.offloadkit("toolchain", "install", "--yes", "llvm-reduce-22", env=env)
+    assert desk.json("reduce", desk.bug, env=env)["after"] < 4000
     assert desk.signatures() == [failure["signature"]]
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,36 +41,51 @@ class IrReducer:
         with contextlib.suppress(NoReducer):
             self._reduce(content, "--delta-passes=ifuncs")
             return content
-        text, markers = _LIFETIME_MARKER.subn(b"", self._filter("llvm-dis", content))
-        plain = self._filter("llvm-as", text) if markers else b""
+        plain = self._for_older_readers(content)
         if plain and self.reduction.offer_file(self.name, plain):
             return self._drop_kernels(plain) or plain
         return None
 
+    def _for_older_readers(self, content: bytes) -> bytes:
+        """Leaves out what changes most between versions of LLVM, and matters to few failures."""
+        anything = f"--test={shutil.which('true')}"
+        bare = self._filter("llvm-reduce", content, anything, "--delta-passes=strip-debug-info")
+        text = _LIFETIME_MARKER.sub(b"", self._filter("llvm-dis", bare))
+        return text and self._filter("llvm-as", text)
+
     def _drop_kernels(self, content: bytes) -> bytes | None:
+        """Variables lose their definitions at first, which a link may complain of instead."""
+        best = self._one_kernel(content)
+        if self.reduction.reproducer.kernels or (best and not _kernels(best)):
+            return best
+        return self._one_kernel(best or content, "--rglob=.") or best
+
+    def _one_kernel(self, content: bytes, *options: str) -> bytes | None:
         """Looks for one kernel that fails alone, with what it calls.
 
         A half that passes is the costly kind of try, so the other half is then taken on trust.
         """
+
+        def failing_part(whole: bytes, kernels: Sequence[Kernel]) -> bytes | None:
+            names = (f"--func={kernel.name}" for kernel in kernels)
+            part = self._filter("llvm-extract", whole, "--recursive", *options, *names)
+            return part if part and self.reduction.offer_file(self.name, part) else None
+
+        if empty := failing_part(content, []):
+            return empty
         # SYCL adds a twin with a longer name to most kernels. Users know the other one.
         kernels = sorted(_kernels(content), key=lambda kernel: len(kernel.name))
-        failure = self.reduction.reproducer.failure
-        named = [k for k in kernels if failure.symbol == k.demangled]
-        best = self._failing_part(content, named) if named else None
+        named = [k for k in kernels if k.demangled == self.reduction.reproducer.failure.symbol]
+        best = failing_part(content, named) if named else None
         kernels = named if best else kernels
         while len(kernels) > 1:
             first, second = kernels[: len(kernels) // 2], kernels[len(kernels) // 2 :]
-            part = self._failing_part(best or content, first)
+            part = failing_part(best or content, first)
             kernels, best = (first, part) if part else (second, best)
-        alone = self._failing_part(best or content, kernels) if kernels else None
+        alone = failing_part(best or content, kernels)
         if alone:
             self.reduction.blame([kernels[0].demangled])
         return alone or best
-
-    def _failing_part(self, content: bytes, kernels: Sequence[Kernel]) -> bytes | None:
-        names = (f"--func={kernel.name}" for kernel in kernels)
-        part = self._filter("llvm-extract", content, "--recursive", *names)
-        return part if part and self.reduction.offer_file(self.name, part) else None
 
     def shrink(self, content: bytes) -> None:
         before = _kernels(content)

@@ -16,7 +16,7 @@ _FRONT_ENDS = ("device-compile", "host-compile")
 _PREPROCESSED = {"c": "cpp-output", "c++": "c++-cpp-output"}
 _ACTION = re.compile(r"-emit-(obj|llvm|llvm-bc|llvm-uselists|pch)|-S|-fsyntax-only")
 _BOOKKEEPING = re.compile(
-    r"-dependency-(file|filter)|-MT|-dwarf-debug-flags|-record-command-line|-dumpdir"
+    r"-dependency-(file|filter)|-MT|-main-file-name|-dwarf-debug-flags|-record-command-line|-dumpdir"
 )
 _INCLUDING = re.compile(
     r"-I|-include(-pch|-internal-(header|footer))?|-imacros|-iquote|-idirafter|-[\w-]*isystem"

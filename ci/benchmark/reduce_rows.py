@@ -1,12 +1,9 @@
 """Times `offloadkit reduce` beside llvm-reduce alone, on one bad kernel among 50 healthy ones.
 
-Usage: python ci/benchmark/reduce_row.py. It prints one row as JSON.
-
 Both start from the same bitcode, and use the same llvm-reduce on all cores. Alone, it has the test
 that people write: the failing command, and grep for the message.
 """
 
-import json
 import os
 import resource
 import shlex
@@ -15,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from offloadkit.debug.repro.reproducer import INPUTS, load, read_inputs
@@ -39,6 +36,9 @@ class Timing:
     seconds: float
     cpu_seconds: float
     size: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.size:,} B"
 
 
 def buried_source() -> str:
@@ -73,25 +73,19 @@ def llvm_reduce_alone(bug: Path, work: Path) -> Timing:
     return timed([reducer, *options, jobs, "input.bc"], work, work / "reduced.bc")
 
 
-def measure(work: Path) -> dict[str, object]:
+def measure(work: Path) -> None:
     (work / "buried.cpp").write_text(buried_source())
     build = [*OFFLOADKIT, "build", "buried.cpp", "--shared", "--targets", "amdgcn:gfx900"]
     subprocess.run(build, cwd=work, stdout=subprocess.DEVNULL)
-    subprocess.run([*OFFLOADKIT, "repro", "amdgcn", "-o", "bug"], cwd=work, check=True, stdout=2)
+    repro = [*OFFLOADKIT, "repro", "amdgcn", "-o", "bug"]
+    subprocess.run(repro, cwd=work, check=True, stdout=subprocess.DEVNULL)
     [file] = (work / "bug" / INPUTS).iterdir()
     before = file.stat().st_size
     alone = llvm_reduce_alone(work / "bug", work)
     ours = timed([*OFFLOADKIT, "reduce", "bug"], work, file)
-    return {
-        "row": "reduce",
-        "before": before,
-        "offloadkit": asdict(ours),
-        "llvm-reduce": asdict(alone),
-        "speedup": alone.seconds / ours.seconds,
-        "met": ours.size < 4000 and alone.seconds >= 2 * ours.seconds,
-    }
+    print("\n| Input | llvm-reduce alone | offloadkit reduce | Gain |\n|---|---|---|---|")
+    print(f"| 51 kernels, {before:,} B | {alone} | {ours} | {alone.seconds / ours.seconds:.2f}x |")
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        print(json.dumps(measure(Path(folder)), indent=2))
+with tempfile.TemporaryDirectory() as folder:
+    measure(Path(folder))
