@@ -19,6 +19,10 @@ from offloadkit.toolchains.reducers import DEFAULT_LLVM, llvm_reducers
 _FILE = "input.bc"
 # LLVM 22 writes these with one argument, which no earlier reader accepts.
 _LIFETIME_MARKER = re.compile(rb"(?m)^(?:  (?:tail )?call|declare) [^@\n]*@llvm\.lifetime\..*\n")
+_DEFINITION = re.compile(
+    rb"(?m)^define (?:(?:weak|linkonce)(?:_odr)? |dso_local |hidden |protected )*"
+    rb'([^@\n]*@"?([^"(\n]+))'
+)
 
 
 def is_bitcode(content: bytes) -> bool:
@@ -48,41 +52,41 @@ class IrReducer:
 
     def _for_older_readers(self, content: bytes) -> bytes:
         """Leaves out what changes most between versions of LLVM, and matters to few failures."""
-        anything = f"--test={shutil.which('true')}"
-        bare = self._filter("llvm-reduce", content, anything, "--delta-passes=strip-debug-info")
+        bare = self._apply(content, "--delta-passes=strip-debug-info")
         text = _LIFETIME_MARKER.sub(b"", self._filter("llvm-dis", bare))
         return text and self._filter("llvm-as", text)
 
     def _drop_kernels(self, content: bytes) -> bytes | None:
-        """Variables lose their definitions at first, which a link may complain of instead."""
-        best = self._one_kernel(content)
-        if self.reduction.reproducer.kernels or (best and not _kernels(best)):
-            return best
-        return self._one_kernel(best or content, "--rglob=.") or best
-
-    def _one_kernel(self, content: bytes, *options: str) -> bytes | None:
-        """Looks for one kernel that fails alone, with what it calls.
+        """Looks for one kernel that fails alone, with what it uses.
 
         A half that passes is the costly kind of try, so the other half is then taken on trust.
         """
-
-        def failing_part(whole: bytes, kernels: Sequence[Kernel]) -> bytes | None:
-            names = (f"--func={kernel.name}" for kernel in kernels)
-            part = self._filter("llvm-extract", whole, "--recursive", *options, *names)
-            return part if part and self.reduction.offer_file(self.name, part) else None
-
-        if empty := failing_part(content, []):
-            return empty
         # SYCL adds a twin with a longer name to most kernels. Users know the other one.
         kernels = sorted(_kernels(content), key=lambda kernel: len(kernel.name))
+        everyone = {os.fsencode(kernel.name) for kernel in kernels}
+        text = self._filter("llvm-dis", content)
+
+        def failing_part(kept: Sequence[Kernel]) -> bytes | None:
+            # llvm-extract would make private names public, and ptxas rejects most of those.
+            gone = everyone.difference(os.fsencode(kernel.name) for kernel in kept)
+            hidden = _DEFINITION.sub(
+                lambda m: b"define internal " + m[1] if m[2] in gone else m[0], text
+            )
+            part = self._apply(hidden, "--delta-passes=ir-passes", "--ir-passes=globaldce")
+            return part if part and self.reduction.offer_file(self.name, part) else None
+
+        if not (text and kernels):
+            return None
+        if without_any := failing_part([]):
+            return without_any
         named = [k for k in kernels if k.demangled == self.reduction.reproducer.failure.symbol]
-        best = failing_part(content, named) if named else None
+        best = failing_part(named) if named else None
         kernels = named if best else kernels
         while len(kernels) > 1:
             first, second = kernels[: len(kernels) // 2], kernels[len(kernels) // 2 :]
-            part = failing_part(best or content, first)
+            part = failing_part(first)
             kernels, best = (first, part) if part else (second, best)
-        alone = failing_part(best or content, kernels)
+        alone = failing_part(kernels)
         if alone:
             self.reduction.blame([kernels[0].demangled])
         return alone or best
@@ -103,14 +107,18 @@ class IrReducer:
         argv += ["-j", str(self.reduction.jobs), _FILE]
         run_reducer(self.reduction, self.name, content, _FILE, argv)
 
+    def _apply(self, content: bytes, *options: str) -> bytes:
+        """Has llvm-reduce do the work of opt, which refuses Intel's triples."""
+        once = (f"--test={shutil.which('true')}", "--max-pass-iterations=1", "--output-bitcode")
+        return self._filter("llvm-reduce", content, *once, *options)
+
     def _filter(self, tool: str, content: bytes, *arguments: str) -> bytes:
         """What a tool of the same LLVM makes of `content`. Empty if it is absent or fails."""
         program = self.program.with_name(self.program.name.replace("llvm-reduce", tool))
         with tempfile.TemporaryDirectory(prefix="offloadkit-reduce-") as name:
             folder = Path(name)
             (folder / "in").write_bytes(content)
-            (folder / "arguments").write_bytes(os.fsencode("\n".join(arguments)))
-            status, _ = Processes().run([program, "@arguments", "in", "-o", "out"], folder)
+            status, _ = Processes().run([program, *arguments, "in", "-o", "out"], folder)
             return b"" if status else (folder / "out").read_bytes()
 
 

@@ -1,6 +1,5 @@
 """The ways to pack a stage that failed, the most useful first. None of them is tried here."""
 
-import itertools
 import os
 import re
 import tempfile
@@ -43,7 +42,9 @@ class Drafts:
 
     def _as_it_ran(self, without: Sequence[Path] = ()) -> Layout:
         culprit, layout = self.culprit, Layout(self.command, self.places)
-        words = self._front_end_argv() if culprit.kind in _FRONT_ENDS else culprit.argv
+        words = (
+            _without(culprit.argv, _BOOKKEEPING) if culprit.kind in _FRONT_ENDS else culprit.argv
+        )
         argv = [word for word in words if Path(word) not in without]
         for path in culprit.inputs:
             if path not in without:
@@ -52,14 +53,6 @@ class Drafts:
         layout.add_reads((file for file in read if Path(file) not in without), argv)
         layout.add_program(culprit.kind, culprit.tool, argv, culprit.temporary_folder)
         return layout
-
-    def _front_end_argv(self) -> list[str]:
-        argv = _without(self.culprit.argv, _BOOKKEEPING)
-        # A source without kernels has empty integration headers, and empty files are not kept.
-        for option, file in itertools.pairwise(argv):
-            if option.startswith("-include-internal-") and Path(file) not in self.culprit.inputs:
-                argv = _without(argv, re.compile(re.escape(option)))
-        return argv
 
     def _files_read_anew(self) -> list[str]:
         again = _core.run(self.culprit.argv, self.culprit.cwd, self.command.env, self.settings)
@@ -99,7 +92,7 @@ class Drafts:
     def _preprocessed(self) -> Iterator[Layout]:
         """For a fault that needs the macros or the preprocessor, only includes are expanded."""
         culprit = self.culprit
-        argv = self._front_end_argv()
+        argv = _without(culprit.argv, _BOOKKEEPING)
         if "-x" not in argv[:-2]:
             return
         at = argv.index("-x")
