@@ -137,6 +137,16 @@ def test_a_host_link_takes_along_the_libraries_that_it_searched_for(desk, toolch
     assert not [name for name in desk.inputs() if name.endswith((".c", ".so"))]
 
 
+def test_the_wrappers_own_failure_is_packed_with_the_objects_that_it_names(desk):
+    desk.write("faults.cpp", desk.faults)
+    cell = ("--targets", "spir64", "--drivers", "new")
+    failure = desk.pack("faults.cpp", "--shared", *cell, "--", "-lnowhere")
+    shutil.rmtree(desk.project)
+    assert failure["tool"] == "clang-linker-wrapper"
+    assert [name.rpartition("/")[2] for name in desk.inputs()] == ["faults.cpp.o"]
+    assert b"unable to find library -lnowhere" in desk.replay().stdout
+
+
 def test_a_folder_without_a_build_is_named(desk):
     assert "holds no build" in desk.offloadkit("repro", "nvptx", "-o", "bug", status=2).stderr
     desk.write("build/offloadkit-result.json", '{"cells": [{')

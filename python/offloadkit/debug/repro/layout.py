@@ -74,7 +74,13 @@ class Layout:
         tools = {*self._foreign, *map(Path, self._places.values()), program}
         if program.parent.name == "bin" and not self._cwd.is_relative_to(program.parents[1]):
             tools.add(program.parents[1])
-        for path in map(self._absolute, spellings):
+        # A program may fail before it reads a file, and yet need to find it.
+        unread = [
+            p
+            for p in named
+            if p.suffix and self._homes.keys() & p.parents and os.access(p, os.R_OK)
+        ]
+        for path in [*map(self._absolute, spellings), *sorted(unread)]:
             if path in self._names or not path.is_file():
                 continue
             line = (path, *path.parents[:-1])
