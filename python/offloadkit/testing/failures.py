@@ -54,5 +54,6 @@ def failure_of(results: Sequence[Any], records: Path, *, is_run_line: bool) -> F
         exit_code=max(result.exitCode, 0),
         signal=max(-result.exitCode, 0),
     )
-    ran = is_run_line and not shell.compiles(result.command)
-    return replace(failure, kind="runtime") if ran and failure.kind == "other" else failure
+    if failure.kind == "other" and not shell.compiles(result.command):
+        return replace(failure, kind=vague, next_step="")
+    return failure

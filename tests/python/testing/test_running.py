@@ -204,7 +204,9 @@ def test_a_projects_own_lit_cfg_uses_the_same_format(folder):
 
 def test_a_relative_cache_folder_is_the_same_for_every_test(folder, monkeypatch):
     monkeypatch.setenv("OFFLOADKIT_CACHE_DIR", "kept")
-    folder.write({"a.test": "RUN: printenv | FileCheck %s -DHERE=%S\nCHECK: CACHE_DIR=[[HERE]]/kept"})
+    folder.write(
+        {"a.test": "RUN: printenv | FileCheck %s -DHERE=%S\nCHECK: CACHE_DIR=[[HERE]]/kept"}
+    )
     assert folder.test("a.test").statuses == {"a.test": "passed"}
 
 
