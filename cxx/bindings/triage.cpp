@@ -1,4 +1,5 @@
 #include "triage/diagnosis.h"
+#include "triage/names.h"
 #include "triage/reader.h"
 
 #include <pybind11/pybind11.h>
@@ -34,12 +35,16 @@ void bind_triage(py::module_ &module) {
   module.def(
       "diagnose",
       [](std::string kind, std::string tool, std::string cwd, std::string output, int exit_code,
-         int signal, bool timed_out, bool out_of_memory) {
+         int signal, bool timed_out, bool out_of_memory, std::vector<std::string> inputs) {
         return diagnose({std::move(kind), std::move(tool), std::move(cwd), std::move(output),
-                         exit_code, signal, timed_out, out_of_memory});
+                         exit_code, signal, timed_out, out_of_memory, std::move(inputs)});
       },
       py::kw_only(), py::arg("kind"), py::arg("tool"), py::arg("cwd"), py::arg("output"),
-      py::arg("exit_code"), py::arg("signal"), py::arg("timed_out"), py::arg("out_of_memory"));
+      py::arg("exit_code"), py::arg("signal"), py::arg("timed_out"), py::arg("out_of_memory"),
+      py::arg("inputs") = py::tuple());
+  module.def(
+      "source_name", [](std::string_view symbol) { return source_name(symbol); },
+      py::arg("symbol"));
 }
 
 } // namespace offloadkit

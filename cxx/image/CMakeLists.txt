@@ -17,6 +17,7 @@ add_library(offloadkit_image STATIC
   image.cpp
   lint.cpp
   module.cpp
+  places.cpp
   supplied.cpp
 )
 target_link_libraries(offloadkit_image PUBLIC LLVMAsmParser LLVMBitReader LLVMObject)

@@ -2,14 +2,17 @@
 //
 //   offloadkit-image archs|kernels|lint|lint-linked|text FILE...
 //   offloadkit-image extract FOLDER FILE
+//   offloadkit-image places SYMBOL CALLER FILE...
 //
 // It prints one line of JSON for each file, in order and as soon as that file is done, so the
 // caller knows which file a crash belongs to. `extract` also writes the Nth image to FOLDER/N.
 #include "image/find.h"
 #include "image/lint.h"
 #include "image/module.h"
+#include "image/places.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/xxhash.h>
@@ -104,15 +107,29 @@ Expected<json::Object> print_modules(MemoryBufferRef file) {
   return json::Object{{"text", text(printed)}};
 }
 
-Expected<json::Object> answer(StringRef command, StringRef folder, StringRef path) {
+Expected<json::Object> list_places(MemoryBufferRef file, StringRef symbol, StringRef caller) {
+  json::Array places;
+  if (Error error = for_each_module(file.getBuffer(), [&](const Module &module) {
+        for (const std::string &place : places_of(module, symbol, caller))
+          places.push_back(text(place));
+        return Error::success();
+      }))
+    return error;
+  return json::Object{{"places", std::move(places)}};
+}
+
+Expected<json::Object> answer(StringRef command, ArrayRef<char *> options, StringRef path) {
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file)
     return errorCodeToError(file.getError());
   if (command == "text")
     return print_modules(**file);
+  if (command == "places")
+    return list_places(**file, options[0], options[1]);
   if (command.starts_with("lint"))
     return list_findings(**file, command == "lint" ? Libraries::ToCome : Libraries::Linked);
-  return list_images(**file, command == "archs" ? Detail::Archs : Detail::Kernels, folder);
+  return list_images(**file, command == "archs" ? Detail::Archs : Detail::Kernels,
+                     options.empty() ? "" : options[0]);
 }
 
 json::Object describe_failure(Error error) {
@@ -125,18 +142,20 @@ json::Object describe_failure(Error error) {
 int main(int argc, char **argv) {
   ArrayRef<char *> words(argv + 1, argv + argc);
   StringRef command = words.empty() ? "" : words.consume_front();
-  StringRef folder = command == "extract" && !words.empty() ? words.consume_front() : "";
-  if (words.empty() ||
-      !is_contained({"archs", "kernels", "extract", "lint", "lint-linked", "text"}, command)) {
+  size_t options = StringSwitch<size_t>(command).Case("extract", 1).Case("places", 2).Default(0);
+  if (words.size() <= options ||
+      !is_contained({"archs", "kernels", "extract", "lint", "lint-linked", "text", "places"},
+                    command)) {
     errs() << "usage: offloadkit-image archs|kernels|lint|lint-linked|text FILE...\n"
-              "       offloadkit-image extract FOLDER FILE\n";
+              "       offloadkit-image extract FOLDER FILE\n"
+              "       offloadkit-image places SYMBOL CALLER FILE...\n";
     return 2;
   }
   // A crash is an answer here, and should leave no core file in the user's folder.
   rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  for (StringRef path : words) {
-    auto result = answer(command, folder, path);
+  for (StringRef path : words.drop_front(options)) {
+    auto result = answer(command, words.take_front(options), path);
     outs() << json::Value(result ? std::move(*result) : describe_failure(result.takeError()))
            << '\n';
     outs().flush();

@@ -4,6 +4,8 @@
 #include "triage/reader.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/LineIterator.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -25,21 +27,46 @@ int rank(const Failure &failure) {
   return failure.kind == Other ? 2 : 1;
 }
 
-void quote_assembly(Failure &failure, StringRef cwd) {
+/// The "file:line" that PTX's `.loc` and `.file` directives give to a line of it, or nothing.
+std::string source_of(const llvm::MemoryBuffer &assembly, std::int64_t wanted) {
+  llvm::StringMap<StringRef> files;
+  llvm::SmallVector<StringRef> place;
+  for (llvm::line_iterator line(assembly); !line.is_at_end(); ++line) {
+    auto [directive, rest] = llvm::getToken(*line);
+    if (directive == ".file")
+      files[llvm::getToken(rest).first] = rest.split('"').second.split('"').first;
+    // Only a function's closing brace stands at the start of a line.
+    if (line.line_number() <= wanted && (directive == ".loc" || line->starts_with("}"))) {
+      place.clear();
+      llvm::SplitString(directive == ".loc" ? rest : "", place);
+    }
+  }
+  if (place.size() < 2 || place[1] == "0" || !files.contains(place[0]))
+    return "";
+  return (files[place[0]] + ":" + place[1]).str();
+}
+
+void quote_assembly(Failure &failure, const StageOutcome &stage) {
   auto [file, number] = StringRef(failure.location).rsplit(':');
-  llvm::SmallString<256> path(file);
-  llvm::sys::path::make_absolute(cwd, path);
+  auto kept = llvm::find_if(
+      stage.inputs, [name = file_name(file)](StringRef input) { return file_name(input) == name; });
+  bool temporary = kept != stage.inputs.end();
+  llvm::SmallString<256> path(temporary ? StringRef(*kept) : file);
+  llvm::sys::path::make_absolute(stage.cwd, path);
   std::int64_t wanted = 0;
   if (number.getAsInteger(10, wanted))
     return;
   auto assembly = llvm::MemoryBuffer::getFile(path);
   if (!assembly)
     return;
+  auto as_text = [](const std::string &bytes) {
+    return llvm::json::isUTF8(bytes) ? bytes : llvm::json::fixUTF8(bytes);
+  };
   for (llvm::line_iterator line(**assembly); !line.is_at_end(); ++line)
-    if (line.line_number() == wanted) {
-      std::string text = (number + " | " + line->trim().take_front(300)).str();
-      failure.lines.push_back(llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text));
-    }
+    if (line.line_number() == wanted)
+      failure.lines.push_back(as_text((number + " | " + line->trim().take_front(300)).str()));
+  if (std::string source = source_of(**assembly, wanted); temporary || !source.empty())
+    failure.location = as_text(source);
 }
 
 Failure without_output(FailureKind kind, const std::string &tool, const std::string &message) {
@@ -51,16 +78,20 @@ Failure without_output(FailureKind kind, const std::string &tool, const std::str
 Failure classify(const StageOutcome &stage, const std::string &tool) {
   if (stage.timed_out)
     return without_output(Timeout, tool, "Ran past its time limit");
-  if (stage.out_of_memory)
-    return without_output(OutOfMemory, tool, "Killed for lack of memory");
-  // A log cannot tell who sent SIGKILL, but the engine has seen that memory was not the cause.
-  if (stage.signal == SIGKILL)
-    return without_output(Signal, tool, "Killed");
   LogReader reader;
   reader.feed(stage.output);
   reader.finish_failed(tool, stage.signal ? strsignal(stage.signal) : "", stage.exit_code);
-  return *llvm::min_element(reader.failures().failures,
-                            [](const Failure &a, const Failure &b) { return rank(a) < rank(b); });
+  const Failure &said =
+      *llvm::min_element(reader.failures().failures,
+                         [](const Failure &a, const Failure &b) { return rank(a) < rank(b); });
+  if (stage.out_of_memory && (said.kind != OutOfMemory || stage.signal == SIGKILL))
+    return without_output(OutOfMemory, tool,
+                          stage.signal == SIGKILL ? "Killed for lack of memory"
+                                                  : "Ran out of memory");
+  // A log cannot tell who sent SIGKILL, but the engine has seen that memory was not the cause.
+  if (stage.signal == SIGKILL)
+    return without_output(Signal, tool, "Killed");
+  return said;
 }
 
 } // namespace
@@ -74,7 +105,7 @@ Failure diagnose(const StageOutcome &stage) {
   if (stage.kind != "command" && (failure.tool == tool || failure.stage.empty()))
     failure.stage = stage.kind;
   if (failure.tool == "ptxas")
-    quote_assembly(failure, stage.cwd);
+    quote_assembly(failure, stage);
   failure.count = 1;
   return failure;
 }

@@ -11,10 +11,13 @@ struct StageOutcome {
   std::string kind, tool, cwd, output;
   int exit_code = 0, signal = 0;
   bool timed_out = false, out_of_memory = false;
+  /// Where its temporary inputs are now. The output may name them in another folder.
+  std::vector<std::string> inputs;
 };
 
 /// The failure that ended the stage: its crash if it crashed, or else its first error. If an
-/// assembler points into a file that still exists, that line is the last of the failure's lines.
+/// assembler points into a file that still exists, that line is the last of the failure's lines,
+/// and the location is its source line where the assembly tells it.
 Failure diagnose(const StageOutcome &stage);
 
 } // namespace offloadkit

@@ -92,6 +92,28 @@ std::string demangled(StringRef symbol) {
   return StringRef(name.get()).take_front(longest_symbol).str();
 }
 
+/// A class that is declared in a function, without that function. A lambda has no other name.
+StringRef local_name(StringRef type) {
+  StringRef local = type;
+  local.consume_front("main::");
+  int depth = 0;
+  for (auto [position, letter] : llvm::enumerate(type)) {
+    depth += StringRef("<(").contains(letter) - StringRef(">)").contains(letter);
+    StringRef rest = type.drop_front(position + 1);
+    rest.consume_front(" const");
+    if (letter == ')' && depth == 0 && rest.consume_front("::"))
+      local = rest;
+  }
+  return !local.empty() && (llvm::isAlpha(local[0]) || local[0] == '_') ? local : type;
+}
+
+/// Nobody writes the inline namespace that holds SYCL's version.
+std::string without_versions(StringRef name) {
+  llvm::SmallVector<StringRef> parts;
+  name.split(parts, "sycl::_V1::");
+  return llvm::join(parts, "sycl::");
+}
+
 } // namespace
 
 StringRef file_name(StringRef path) { return path.substr(path.find_last_of("/\\") + 1); }
@@ -119,11 +141,11 @@ std::string source_name(StringRef symbol) {
     symbol.consume_back("_with_offset");
   std::string text = demangled(symbol);
   StringRef name = text;
-  name.consume_front("typeinfo name for ");
+  bool is_kernel = name.consume_front("typeinfo name for ");
   auto [space, wrapped] = name.split("::detail::__pf_kernel_wrapper<");
   if (!space.contains('<') && wrapped.consume_back(">"))
     name = wrapped.rtrim();
-  return name.str();
+  return without_versions(is_kernel ? local_name(name) : name);
 }
 
 std::string frame_name(StringRef frame) {

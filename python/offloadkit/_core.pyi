@@ -196,18 +196,30 @@ def parse_size(text: str) -> int:
 class Failure:
     """What `offloadkit.debug.Failure` is made from. A text that is not known is empty."""
 
-    kind: str
-    tool: str
-    stage: str
-    pass_name: str
-    symbol: str
-    raw_symbol: str
-    message: str
-    location: str
-    lines: list[str]
-    next_step: str
-    signature: str
-    count: int
+    @property
+    def kind(self) -> str: ...
+    @property
+    def tool(self) -> str: ...
+    @property
+    def stage(self) -> str: ...
+    @property
+    def pass_name(self) -> str: ...
+    @property
+    def symbol(self) -> str: ...
+    @property
+    def raw_symbol(self) -> str: ...
+    @property
+    def message(self) -> str: ...
+    @property
+    def location(self) -> str: ...
+    @property
+    def lines(self) -> list[str]: ...
+    @property
+    def next_step(self) -> str: ...
+    @property
+    def signature(self) -> str: ...
+    @property
+    def count(self) -> int: ...
 
 class LogReader:
     """Finds failures in logs that are fed in chunks. `finish` ends one log; another may follow."""
@@ -228,5 +240,9 @@ def diagnose(
     signal: int,
     timed_out: bool,
     out_of_memory: bool,
+    inputs: Sequence[bytes] = (),
 ) -> Failure:
     """Names the failure of the stage that ended in this way."""
+
+def source_name(symbol: str) -> str:
+    """A kernel or function as the source spells it."""

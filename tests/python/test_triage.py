@@ -21,12 +21,12 @@ FAULTS = {
     "memory": ("out-of-memory", "ptxas", None, None),
     "two-devices": ("bad-option", "ocloc", None, None),
     "opt-disable": ("bad-option", "ocloc", None, None),
-    "stack": ("resource-limit", "lld", None, "shuffle(sycl::_V1::queue&, int*)::Shuffle"),
-    "double": ("unsupported-feature", "ocloc", None, "damp(sycl::_V1::queue&, double*)::Damp"),
+    "stack": ("resource-limit", "lld", None, "Shuffle"),
+    "double": ("unsupported-feature", "ocloc", None, "Damp"),
     "undefined-nvptx": ("undefined-symbol", "ptxas", None, "weight(int)"),
     "undefined-amdgcn": ("undefined-symbol", "lld", None, "weight(int)"),
     "undefined-x86": ("undefined-symbol", "opencl-aot", None, "weight(int)"),
-    "asan": ("runtime", None, None, "main::Fill"),
+    "asan": ("runtime", None, None, "Fill"),
 }
 
 

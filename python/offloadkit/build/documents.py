@@ -2,7 +2,8 @@
 
 from offloadkit._core import Record
 from offloadkit.build.graph import CellGraph, Step
-from offloadkit.build.result import BuildResult, CellResult
+from offloadkit.build.result import BuildResult, CellResult, Verification
+from offloadkit.build.separation import conditions
 
 SCHEMA = 1
 
@@ -11,6 +12,18 @@ def build_document(result: BuildResult) -> dict[str, object]:
     return {
         "schema": SCHEMA,
         "cells": [_cell_document(cell) for cell in result.cells],
+        "signatures": [
+            {
+                "signature": signature,
+                "cells": [
+                    cell.graph.cell.id
+                    for cell in result.cells
+                    if cell.failure and cell.failure.signature == signature
+                ],
+                "condition": condition,
+            }
+            for signature, condition in conditions(result).items()
+        ],
         "stages": {"run": result.stages_run, "reused": result.stages_reused},
         "seconds": round(result.seconds, 3),
         "saved_seconds": round(result.saved_seconds, 3),
@@ -62,5 +75,22 @@ def _cell_document(result: CellResult) -> dict[str, object]:
         "outputs": result.outputs,
         "commands": [command_document(graph, step) for step in graph.steps],
         "failure": failure and failure.to_json(),
+        "warnings": [warning.to_json() for warning in result.warnings],
+        "verification": result.verification and _verification_document(result.verification),
         "stages": {"run": result.stages_run, "reused": result.stages_reused},
+    }
+
+
+def _verification_document(verification: Verification) -> dict[str, object]:
+    bad = verification.bad_stage
+    return {
+        "modules": verification.modules,
+        "not_checked": verification.not_checked,
+        "first_bad_stage": bad
+        and {
+            "stage": bad.kind,
+            "tool": bad.tool,
+            "output": bad.step.output,
+            "findings": bad.findings,
+        },
     }

@@ -24,7 +24,7 @@ def prepare(build_folder: Path, graphs: Sequence[CellGraph]) -> None:
             # Editors index the project again whenever this file's time changes.
             path, text = graph.folder / COMPILE_COMMANDS_FILE, json.dumps(compile_commands(graph))
             if not path.exists() or path.read_bytes() != text.encode():
-                _replace(path, text)
+                replace_file(path, text)
 
 
 def record(build_folder: Path, result: BuildResult, out_of_date: Set[str]) -> None:
@@ -36,7 +36,7 @@ def record(build_folder: Path, result: BuildResult, out_of_date: Set[str]) -> No
             if step_record is None:
                 # Left in place, the binary of an earlier build would pass for this one's.
                 Path(step.output).unlink(missing_ok=True)
-    _replace(build_folder / RESULT_FILE, json.dumps(build_document(result)))
+    replace_file(build_folder / RESULT_FILE, json.dumps(build_document(result)))
 
 
 def _update_records(cell: CellResult, out_of_date: Set[str]) -> None:
@@ -54,14 +54,14 @@ def _update_records(cell: CellResult, out_of_date: Set[str]) -> None:
             lines.append(f'{opening}, "record": {json.dumps(record_document(step_record))}}}\n')
         elif opening in earlier:
             lines.append(earlier[opening])
-    _replace(path, "".join(lines))
+    replace_file(path, "".join(lines))
 
 
 def _update_log(cell: CellResult) -> None:
     path = cell.graph.folder / FAILURE_LOG_FILE
     entries = [_log_entry(cell.graph, *pair) for pair in cell.attempted if not pair[1].ok]
     if entries:
-        _replace(path, "\n".join(entries))
+        replace_file(path, "\n".join(entries))
     else:
         path.unlink(missing_ok=True)
 
@@ -79,7 +79,7 @@ def _log_entry(graph: CellGraph, step: Step, command: Record) -> str:
     return entry
 
 
-def _replace(path: Path, text: str) -> None:
+def replace_file(path: Path, text: str) -> None:
     """A reader sees the old file or the new, whatever becomes of this process."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:

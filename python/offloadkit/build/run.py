@@ -8,7 +8,9 @@ from typing import Protocol
 from offloadkit import _core
 from offloadkit.build import folder
 from offloadkit.build.graph import CellGraph, Step
-from offloadkit.build.result import BuildResult, judge
+from offloadkit.build.image_check import check_images
+from offloadkit.build.result import BuildResult
+from offloadkit.build.verdict import Judge
 from offloadkit.config.project import ExpectedFailure
 
 
@@ -25,6 +27,8 @@ def run_build(
     build_folder: Path,
     settings: _core.Settings,
     listener: Listener,
+    *,
+    verify: bool = False,
 ) -> BuildResult:
     """Brings every cell up to date as far as it goes, and leaves what happened in its folder."""
     start = time.monotonic()
@@ -40,8 +44,20 @@ def run_build(
             out_of_date.add(step.output)
             listener.finished(graph, step, record)
 
-    records = iter(_core.build(_commands(graphs), build_folder, settings, report))
-    cells = [judge(graph, [next(records) for _ in graph.steps], expectations) for graph in graphs]
+    records = _core.build(_commands(graphs), build_folder, settings, report)
+    links = (
+        (graph, step)
+        for (graph, step), record in zip(steps, records, strict=True)
+        if step.action == "link" and record and record.ok
+    )
+    verifier = None
+    if verify:
+        from offloadkit.build.verification import Verifier
+
+        verifier = Verifier(settings)
+    judge = Judge(expectations, settings, check_images(links, build_folder), verifier)
+    remaining = iter(records)
+    cells = [judge.verdict(graph, [next(remaining) for _ in graph.steps]) for graph in graphs]
     result = BuildResult(cells, time.monotonic() - start)
     folder.record(build_folder, result, out_of_date)
     return result

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     matrix_options.add_project_options(parser)
     add_json_option(parser)
     parser.add_argument("--explain", action="store_true", help="say why each stage ran")
+    parser.add_argument("--verify", action="store_true", help="lint the IR that each stage writes")
     parser.add_argument("--trace", metavar="FILE", help="write a timeline that Perfetto opens")
     matrix_options.add_matrix_options(parser)
     matrix_options.add_engine_options(parser)
@@ -36,7 +37,14 @@ def run(arguments: argparse.Namespace) -> int:
 
         start = time.time()
         with contextlib.closing(Progress(explain=arguments.explain)) as progress:
-            result = run_build(graphs, project.expected_failures, folder, settings, progress)
+            result = run_build(
+                graphs,
+                project.expected_failures,
+                folder,
+                settings,
+                progress,
+                verify=arguments.verify,
+            )
         progress.repeat_warnings(result)
 
         if arguments.json:

@@ -29,6 +29,16 @@ class Failure:
     """The few lines of output that show it."""
     next_step: str = ""
     count: int = 1
+    findings: tuple[str, ...] = ()
+    """What lint says of the IR that led to it."""
+
+    @staticmethod
+    def named(kind: str, message: str, identity: str) -> Failure:
+        """A failure that no tool reported. Its signature is made of `kind` and `identity`."""
+        import hashlib
+
+        digest = hashlib.blake2b(os.fsencode(f"{kind}\n{identity}"), digest_size=6)
+        return Failure(kind, message, digest.hexdigest())
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -41,24 +51,27 @@ class Failure:
             "signature": self.signature,
             "location": self.location,
             "lines": list(self.lines),
+            "findings": list(self.findings),
             "next_step": self.next_step,
         }
 
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> Failure:
         known = {name: fields[name] for name in Failure.__slots__ if name in fields}
-        known |= {"pass_name": fields["pass"], "lines": tuple(fields["lines"])}
-        return Failure(**known)
+        known |= {name: tuple(fields.get(name, ())) for name in ("lines", "findings")}
+        return Failure(**known | {"pass_name": fields["pass"]})
 
     def describe(self) -> list[str]:
         """A headline and a few indented lines, as plain text."""
         where = f" in {self.tool}" if self.tool else ""
+        findings = [finding for finding in self.findings if finding != self.message]
         details = [
             ("stage", self.stage),
             ("pass", self.pass_name),
             ("symbol", self.symbol),
             ("at", self.location),
             *(("" if position else "output", line) for position, line in enumerate(self.lines)),
+            *(("" if position else "lint", line) for position, line in enumerate(findings)),
             ("signature", self.signature),
             ("next", self.next_step),
         ]
@@ -93,6 +106,7 @@ def diagnose(record: _core.Record) -> Failure:
         signal=stage.signal,
         timed_out=stage.timed_out,
         out_of_memory=stage.out_of_memory,
+        inputs=stage.inputs,
     )
 
 
@@ -106,6 +120,7 @@ def diagnose_outcome(
     cwd: str | os.PathLike[str] = ".",
     timed_out: bool = False,
     out_of_memory: bool = False,
+    inputs: Iterable[os.PathLike[str]] = (),
 ) -> Failure:
     """Names the failure of a program that has no record. Its `kind` may be "command"."""
     return _convert(
@@ -118,6 +133,7 @@ def diagnose_outcome(
             signal=signal,
             timed_out=timed_out,
             out_of_memory=out_of_memory,
+            inputs=[*map(os.fsencode, inputs)],
         )
     )
 

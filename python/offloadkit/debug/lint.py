@@ -2,14 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from offloadkit import _core
 from offloadkit.debug import reader
 
 Linking = Literal["none", "program", "libraries"]
+_MOST_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,15 @@ class Finding:
     symbol: str | None
     message: str
     detail: str | None = None
+
+    def __str__(self) -> str:
+        # The other rules name their symbol in the message.
+        where = (
+            f" in {_core.source_name(self.symbol)}"
+            if self.rule == "verifier" and self.symbol
+            else ""
+        )
+        return f"{self.message}{where} [{self.rule}]"
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,25 @@ class Report:
     findings: tuple[Finding, ...]
     not_checked: tuple[Unread, ...]
     errors: tuple[Unread, ...]
+
+
+def ir_among(files: Iterable[Path]) -> list[Path]:
+    """Those that hold LLVM IR. Drivers also give the suffix .bc to tables, and .o to bitcode."""
+    return [
+        file for file in files if file.is_file() and (file.suffix == ".ll" or _is_bitcode(file))
+    ]
+
+
+def _is_bitcode(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(4) in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+
+
+def summarize(findings: Sequence[object]) -> tuple[str, ...]:
+    """A few lines, however many findings there are."""
+    lines = [*dict.fromkeys(map(str, findings))]
+    rest = len(lines) - _MOST_SHOWN
+    return (*lines[:_MOST_SHOWN], f"and {rest:,} more") if rest > 1 else tuple(lines)
 
 
 def lint(files: Iterable[str | os.PathLike[str]], linking: Linking = "program") -> Report:

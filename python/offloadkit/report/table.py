@@ -49,6 +49,12 @@ def summary(result: BuildResult, build_folder: Path) -> str:
     if round(result.saved_seconds, 1):
         stages += f", which saved {duration(result.saved_seconds)}"
     lines = [f"{verdicts} in {duration(result.seconds)}; {stages}"]
+    if warned := sum(bool(cell.warnings) for cell in result.cells):
+        lines.append(paint(f"a kernel cannot run in {count(warned, 'cell')}", "red"))
+    if verified := [cell.verification for cell in result.cells if cell.verification]:
+        modules = count(sum(each.modules for each in verified), "IR module")
+        bad = count(sum(bool(each.bad_stage) for each in verified), "cell")
+        lines.append(f"verified {modules}; bad IR in {bad}")
     if any(cell.outputs for cell in result.cells):
         lines.append(f"outputs are in {short_path(build_folder / 'CELL')}/")
     return "\n".join(lines)
@@ -61,6 +67,8 @@ def _counts(cell: CellResult) -> tuple[str, str]:
 def _outcome(cell: CellResult) -> str:
     if cell.failure:
         return " in ".join(filter(None, (cell.failure.kind, cell.failure.tool)))
+    if cell.warnings:
+        return "a kernel cannot run"
     if cell.status == "unsupported":
         return ""
     return " ".join(output.rpartition("/")[2] for output in cell.outputs)

@@ -1,6 +1,7 @@
 #include "triage/diagnosis.h"
 
 #include "reading.h"
+#include "triage/names.h"
 
 #include <gtest/gtest.h>
 
@@ -55,6 +56,29 @@ TEST(Diagnosis, LooksPastAProgramThatPassedTheErrorOn) {
                 .exit_code = 1});
   EXPECT_EQ(outline(failure), "bad-option ocloc");
   EXPECT_EQ(failure.stage, "device-assemble");
+}
+
+TEST(Diagnosis, FollowsPtxasIntoAKeptInputAndOnToTheSource) {
+  std::string kept = testing::TempDir() + "kept-3fa9c1.s";
+  std::ofstream(kept) << "{\n\t.loc\t2 7 3\n\tbad;\n}\nworse;\n\t.file\t2 \"/src/a b.cpp\"\n";
+  auto rejected = [&](const std::string &line) {
+    return diagnose({.tool = "ptxas",
+                     .output = "ptxas /gone/kept-3fa9c1.s, line " + line + "; error   : No",
+                     .exit_code = 255,
+                     .inputs = {kept}});
+  };
+  EXPECT_EQ(rejected("3").lines.back(), "3 | bad;");
+  EXPECT_EQ(rejected("3").location, "/src/a b.cpp:7");
+  EXPECT_EQ(rejected("5").location, "");
+}
+
+TEST(Diagnosis, NamesAKernelAsTheSourceDoes) {
+  EXPECT_EQ(source_name("_ZTSZ3dotRN4sycl3_V15queueEPiE3Dot_with_offset"), "Dot");
+  EXPECT_EQ(source_name("_ZTSN4sycl3_V16detail19__pf_kernel_wrapperIZ3dotRNS0_5queueEPiE3DotEE"),
+            "Dot");
+  EXPECT_EQ(source_name("_ZTSN4math4GemmIfEE"), "math::Gemm<float>");
+  EXPECT_EQ(source_name("_ZTSZ3dotRN4sycl3_V15queueEEUlvE_"), "dot(sycl::queue&)::'lambda'()");
+  EXPECT_EQ(source_name("_ZZ4mainENKUlvE_clEv"), "main::'lambda'()::operator()() const");
 }
 
 TEST(Diagnosis, QuotesTheLineThatPtxasRejects) {

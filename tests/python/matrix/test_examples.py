@@ -15,7 +15,7 @@ def marks_in(file):
 
 def test_the_quick_start_gives_one_real_image_for_each_vendor(workspace):
     workspace.copy("configs/quickstart")
-    cells = workspace.build().cells.values()
+    cells = workspace.build("--verify").cells.values()
     assert [marks_in(*cell["outputs"]) for cell in cells] == [[mark] for mark in IMAGE_MARKS]
 
 
@@ -41,7 +41,7 @@ def test_device_calls_across_files_and_a_static_library_compute_under_both_drive
 
 def test_device_calls_across_files_and_a_static_library_link_for_every_vendor(workspace):
     workspace.copy("configs/library")
-    build = workspace.build()
+    build = workspace.build("--verify")
     assert "undefined" not in build.text.lower()  # Intel's targets would only warn.
     found = [marks_in(cell["outputs"][1]) for cell in build.cells.values()]
     assert found == [[mark] for mark in IMAGE_MARKS for _ in ("old", "new")]

@@ -37,6 +37,15 @@ def test_every_cell_but_one_builds_programs_and_a_library_with_device_images(bui
             assert found == [cell["axes"]["target"]]
 
 
+def test_no_stage_writes_bad_ir(project, built):
+    verified = project.build("--verify")
+    assert verified.statuses == built.statuses
+    for cell in verified.cells.values():
+        assert cell["verification"]["modules"] > 0
+        assert cell["verification"]["first_bad_stage"] is None
+        assert not cell["verification"]["not_checked"]
+
+
 def test_the_compilers_own_failure_is_reported_with_the_tool_and_its_words(project, built):
     assert built.statuses[BROKEN] == "xfailed"
     config = (project.folder / "offloadfile.py").read_text()

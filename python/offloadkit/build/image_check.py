@@ -1,0 +1,67 @@
+"""Checks that each program and library has the images of its cell.
+
+A binary that passed is noted, so that a build with nothing to do only compares time stamps. One
+that failed is not, and is read again each time.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from offloadkit.build.folder import replace_file
+from offloadkit.build.graph import CellGraph, Step
+
+if TYPE_CHECKING:
+    from offloadkit.debug import Failure
+
+_STAMPS_FILE = ".offloadkit-images"
+
+
+def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[str, Failure]:
+    """The failures of the outputs that lack an image. `links` are the steps that succeeded."""
+    file = folder / _STAMPS_FILE
+    # Builds of other cells share the file, so their lines stay.
+    noted = file.read_text(errors="surrogateescape").splitlines() if file.exists() else []
+    passed = {line.partition(" ")[2]: line for line in noted}
+    unchecked = {}
+    for graph, step in links:
+        if passed.get(step.output) != (stamp := _stamp(step.output)):
+            unchecked[step.output] = graph
+            passed[step.output] = stamp
+    if not unchecked:
+        return {}
+    failures = _find([*unchecked.items()])
+    replace_file(file, "".join(f"{line}\n" for out, line in passed.items() if out not in failures))
+    return failures
+
+
+def _stamp(binary: str) -> str:
+    try:
+        status = os.stat(binary)  # noqa: PTH116
+    except FileNotFoundError:  # Flags such as -fsyntax-only leave no output.
+        return f"absent {binary}"
+    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns} {binary}"
+
+
+def _find(binaries: Sequence[tuple[str, CellGraph]]) -> dict[str, Failure]:
+    from offloadkit.debug import Failure
+    from offloadkit.debug.missing_images import Request, find_missing
+
+    outputs = {
+        Request(Path(output), graph.cell.targets, graph.cell.codegen): output
+        for output, graph in binaries
+    }
+    failures: dict[str, Failure] = {}
+    for image in find_missing([*outputs]):
+        # What the binary holds instead can differ between the drivers.
+        wanted = f"{image.target} {image.arch} {image.codegen}"
+        failure = replace(
+            Failure.named("missing-image", image.message, wanted),
+            next_step="Look for a flag that overrides the target, or try the other driver.",
+        )
+        failures.setdefault(outputs[image.request], failure)
+    return failures
