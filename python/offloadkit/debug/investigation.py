@@ -80,9 +80,8 @@ def _trace(
 
 def _same_fault(again: Failure, first: Failure) -> bool:
     # A crash on lld's main thread has a backtrace, and so another signature than in a partition.
-    if first.pass_name:
-        return (again.kind, again.pass_name) == (first.kind, first.pass_name)
-    return again.signature == first.signature
+    same_place = (again.kind, again.pass_name) == (first.kind, first.pass_name)
+    return again.signature == first.signature or bool(first.pass_name and same_place)
 
 
 def _source_line(failure: Failure, modules: Sequence[Path]) -> str | None:

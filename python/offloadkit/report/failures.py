@@ -86,7 +86,8 @@ def _warnings(result: BuildResult) -> Iterator[list[str]]:
     for cell in result.cells:
         for warning in cell.warnings:
             undefined = warning.kind == "undefined-symbol"
-            cause = f"nothing defines {warning.symbol}" if undefined else warning.message
+            words = warning.message.rpartition("warning: ")[2]
+            cause = f"nothing defines {warning.symbol}" if undefined else words
             groups.setdefault(cause, []).append(cell)
     for cause, cells in groups.items():
         yield [f"{paint('a kernel cannot run', 'red')}: {cause}", *_cell_names(cells)]

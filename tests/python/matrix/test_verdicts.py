@@ -237,18 +237,3 @@ def test_verify_sees_inside_the_linker_wrapper(cases):
         "post-link",
         ["nothing defines __assert_fail [undefined-symbol]"],
     )
-
-
-@pytest.mark.parametrize("driver", ["old", long("new")])
-def test_a_binary_without_its_image_fails_in_every_build(cases, tmp_path, driver):
-    """A library of one target's kernels is linked from an object that was built for another."""
-    other = cases.build(*options("dotted_symbol.cpp --shared", f"amdgcn release {driver}")).cell
-    cases.write({"host.c": "int host;"})
-    cell = options(
-        f"host.c --shared -- {other['commands'][0]['output']}", f"nvptx release {driver}"
-    )
-    for _ in range(2):
-        build = cases.build("--build-dir", tmp_path, *cell, status=1)
-        assert build.cell["failure"]["kind"] == "missing-image"
-        assert "no AOT image for nvptx:sm_90" in build.text
-    assert build.document["stages"]["run"] == 0

@@ -1,8 +1,8 @@
-"""Lint inside builds, with stand-ins for the compiler's tools that break a module."""
+"""What a build checks of its IR and images, with stand-ins for tools that spoil them."""
 
 import pytest
 
-CELL = ("device_assert.cpp", "--shared", "--targets=nvptx", "--drivers=old")
+CELL = ("--shared", "--targets=nvptx", "--drivers=old")
 
 
 @pytest.fixture
@@ -18,30 +18,38 @@ def stand_in(workspace):
     return write
 
 
-@pytest.fixture
-def bad_linker(stand_in, toolchain):
-    """An llvm-link that puts a dot into the kernel's name."""
-    return stand_in(
-        "llvm-link",
-        f'"{toolchain.compiler.parent}/compiler/llvm-link" "$@" || exit\n'
+def test_the_tool_that_breaks_a_module_is_named(workspace, stand_in, toolchain):
+    flags = stand_in(
+        "sycl-post-link",
+        f'"{toolchain.compiler.parent}/compiler/sycl-post-link" "$@" || exit\n'
         'while [ "$1" != -o ]; do shift; done\n'
-        'LC_ALL=C sed -i s/5Halve/5Ha.ve/g "$2"',
+        'LC_ALL=C sed -i s/5Halve/5Ha.ve/g "${2%.*}_0.bc"',
     )
-
-
-def test_the_tool_that_breaks_a_module_is_named(workspace, bad_linker):
-    build = workspace.build(*CELL, "--verify", *bad_linker, status=1)
+    build = workspace.build("device_assert.cpp", *CELL, "--verify", *flags, status=1)
     bad = build.cell["verification"]["first_bad_stage"]
-    assert (bad["stage"], bad["tool"]) == ("device-link", "llvm-link")
-    assert "first written by device-link (llvm-link)" in build.text
+    assert (bad["stage"], bad["tool"]) == ("post-link", "sycl-post-link")
+    assert "5Ha.ve" in bad["findings"][0]
 
 
-def test_the_input_of_a_failed_stage_is_linted_unasked(workspace, stand_in, bad_linker):
-    stand_in("sycl-post-link", "exit 3")
-    build = workspace.build(*CELL, *bad_linker, status=1)
+def test_the_input_of_a_failed_stage_is_linted_unasked(workspace, stand_in):
+    flags = stand_in("sycl-post-link", "exit 3")
+    build = workspace.build("dotted_symbol.cpp", *CELL, *flags, status=1)
     assert build.cell["failure"]["tool"] == "sycl-post-link"
     assert build.cell["failure"]["findings"][0].endswith("[ptx-name]")
-    assert "lint      PTX cannot spell" in build.text
+    assert "lint      PTX cannot spell the name lookup.table" in build.text
+
+
+def test_a_binary_without_its_image_fails_in_every_build(workspace, stand_in):
+    cell = ("undefined_device_function.cpp", "--shared", "--targets=spir64_gen", "--drivers=old")
+    flags = stand_in("ocloc", 'exec ocloc "$@"')
+    workspace.build(*cell, *flags)
+
+    stand_in("ocloc", """exec ocloc $(echo "$@" | sed 's/device pvc/device dg2/')""")
+    for _ in range(2):
+        build = workspace.build(*cell, *flags, status=1)
+        assert build.cell["failure"]["kind"] == "missing-image"
+        assert "no AOT image for spir64_gen:pvc" in build.text
+    assert build.document["stages"]["run"] == 0
 
 
 def test_bad_ir_fails_a_cell_that_the_tools_pass(workspace):
