@@ -1,5 +1,6 @@
 """A few readable lines for each thing that went wrong in a build."""
 
+import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -69,8 +70,15 @@ def _paragraph(cells: Sequence[CellResult], separation: Sequence[str]) -> list[s
         _detail("command", f"{step.action} {step.subject}"),
         *_bad_stage(first),
         *details,
-        *([_detail("log", short_path(log))] if has_log else []),
+        *([_detail("log", short_path(log)), _detail("repro", _repro(first))] if has_log else []),
     ]
+
+
+def _repro(cell: CellResult) -> str:
+    folder = short_path(cell.graph.folder.parent)
+    where = [] if folder == "build" else ["--build-dir", folder]
+    output = f"bug-{cell.failure.signature[:6]}" if cell.failure else "bug"
+    return shlex.join(["offloadkit", "repro", cell.graph.cell.id, *where, "-o", output])
 
 
 def _bad_stage(cell: CellResult) -> list[str]:

@@ -1,6 +1,8 @@
 """`offloadkit repro` on failures of the real compilers."""
 
 import json
+import re
+import shlex
 import shutil
 import subprocess
 
@@ -23,6 +25,14 @@ def test_a_back_ends_failure_replays_from_its_ir_once_all_else_is_gone(desk, tar
     [bitcode] = desk.inputs(moved).values()
     assert bitcode.startswith(b"BC\xc0\xde")
     assert "/offloadkit-" not in (moved / "replay.sh").read_text()
+
+
+def test_a_failed_build_prints_a_repro_command_that_works(desk):
+    desk.write("main.cpp", "int main() { return nowhere; }")
+    output = desk.offloadkit("build", "main.cpp", *HOST, "--build-dir", "my build", status=1).stdout
+    [command] = re.findall(r"(?m)^  repro +offloadkit (.*)", output)
+    desk.offloadkit(*shlex.split(command))
+    assert b"nowhere" in desk.replay(desk.project / shlex.split(command)[-1]).stdout
 
 
 def test_the_toolchains_place_can_be_overridden(desk, toolchain):

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from offloadkit import _core
 from offloadkit.build.saved import SavedCell
-from offloadkit.debug import diagnose
+from offloadkit.debug import Failure, diagnose
 from offloadkit.debug.bisect.search import Finding, Inconclusive, Judge, Outcome, search
 from offloadkit.debug.bisect.subject import Subject
 from offloadkit.debug.repro.pack import NotReproduced, pack
@@ -114,10 +114,16 @@ def _of_failed_stage(cell: SavedCell, settings: _core.Settings, seconds: float |
             programs[replay.programs.index(program)] = replace(program, argv=argv)
         ending = run_replay(replace(replay, programs=programs), inputs)
         obstacle = str(ending) if ending.status and not ending.failure else ""
-        failures = [ending.failure] if ending.failure else []
+        failures = [_as(reproducer.failure, ending.failure)] if ending.failure else []
         return Outcome(failures, obstacle=obstacle, output=os.fsdecode(ending.output))
 
     return Pipelines([f"{program.kind} ({program.tool})" for program in optimising], attempt)
+
+
+def _as(wanted: Failure, got: Failure) -> Failure:
+    """Without partitions a crash in lld gains a backtrace, and with it another signature."""
+    same_pass = wanted.pass_name and wanted.pass_name == got.pass_name
+    return wanted if same_pass and wanted.kind == got.kind == "signal" else got
 
 
 def _of_build(cell: SavedCell, subject: Subject, settings: _core.Settings) -> Pipelines:

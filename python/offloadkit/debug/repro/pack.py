@@ -72,7 +72,7 @@ def _failed_command(cell: SavedCell, settings: _core.Settings) -> tuple[SavedCom
             if diagnose(record).signature == cell.failure.signature:
                 return command, record
         missing.add(str(command.output))
-    if not missing and cell.failure.kind == "missing-image":
+    if not missing and cell.failure.kind in ("missing-image", "verifier"):
         raise UsageError(f"no stage of {cell.id} fails, so there is none to pack")
     raise UsageError(f"{cell.id} no longer fails as it did; build again")
 
