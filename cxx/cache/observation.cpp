@@ -24,6 +24,11 @@ constexpr StringRef ignored_variables[] = {
     "TMPDIR", "LD_PRELOAD", "LD_AUDIT", "GLIBC_TUNABLES", "PWD",
     "OLDPWD", "_",          "SHLVL",    "OFFLOADKIT_*"};
 
+Stamp current_stamp(const std::string &path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? stamp_of(status) : Stamp{};
+}
+
 /// lld opens its old output only to put off the cost of deleting it. `uses` starts with the
 /// opening.
 bool is_only_removed(llvm::ArrayRef<Use> uses) {
@@ -35,14 +40,13 @@ bool is_only_removed(llvm::ArrayRef<Use> uses) {
 }
 
 /// An interpreter takes its whole environment at once, so a script counts as reading every
-/// variable that it names.
+/// variable that is named in it, or in any text that it reads.
 std::vector<std::string> variables_in_script(const std::string &path) {
-  const Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
-  char start[2] = {};
-  if (!path.ends_with(".sh") &&
-      (pread(file.get(), start, 2, 0) != 2 || StringRef(start, 2) != "#!"))
+  char magic[4] = {};
+  if (pread(Descriptor::open(path, O_RDONLY).get(), magic, 4, 0) == 4 &&
+      StringRef(magic, 4) == "\177ELF")
     return {};
-  const std::string text = file.read().value_or("");
+  const std::string text = read_file(path).value_or("");
   const auto in_name = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
   std::vector<std::string> names{"PATH"};
   for (StringRef rest = text; !(rest = rest.drop_until(in_name)).empty();) {
@@ -74,8 +78,28 @@ void Observation::merge(Observation later) {
     add(std::move(fact));
   for (const std::string &path : later.written)
     add_written(path);
+  for (const auto &entry : later.stamps)
+    stamps[entry.first()] = entry.second;
   if (!later.doubt.empty())
     later.complete ? do_not_keep(later.doubt) : distrust(later.doubt);
+}
+
+void Observation::stamp_outputs(const Site &site) {
+  for (const std::string &name : written)
+    stamps.try_emplace(path_from(site.cwd, name), current_stamp(path_from(site.cwd, name)));
+}
+
+std::optional<std::string> Observation::read_output(const std::string &path, const Site &site) {
+  const std::string file = path_from(site.cwd, path);
+  if (is_special(file)) {
+    do_not_keep("it writes through the link or into the device " + path);
+    return std::nullopt;
+  }
+  std::optional<std::string> bytes = read_file(file);
+  const auto stamp = stamps.find(file);
+  if (bytes && stamp != stamps.end() && stamp->second != current_stamp(file))
+    distrust("another program wrote to " + path);
+  return bytes;
 }
 
 void Observation::do_not_keep(const std::string &why) {
@@ -100,7 +124,7 @@ void Observation::add_read(const Use &use, Witness &witness, const Site &site) {
   if (!fact)
     return distrust(use.name + " changed while it was in use");
   add(std::move(*fact));
-  if ((use.event.mode & S_IXUSR) || use.name.ends_with(".sh"))
+  if (use.event.by_script || use.name.ends_with(".sh"))
     for (const std::string &name : variables_in_script(path_from(site.cwd, use.name)))
       add(witness.observe(Kind::Variable, name, site));
 }
@@ -125,9 +149,14 @@ void Observation::add_uses(const std::vector<Use> &uses, bool front_end, Witness
     if (access == Access::Clock) {
       if (front_end)
         distrust("it uses the date or time");
+    } else if (access == Access::Connect) {
+      distrust("it talks to a server");
     } else if (access == Access::Variable || access == Access::Library) {
       add(witness.observe(access == Access::Variable ? Kind::Variable : Kind::Library, name, site));
-    } else if (access == Access::Write || access == Access::Update) {
+    } else if (access == Access::Create || access == Access::Write || access == Access::Update) {
+      stamps.erase(path_from(site.cwd, name));
+      if (access == Access::Create && !event.error)
+        created.push_back(name);
       if (event.error && event.error != EEXIST)
         do_not_keep("it could not write " + name);
       else if (access == Access::Update && !temporary && !own_files.contains(name))

@@ -13,6 +13,8 @@ public:
   std::vector<Fact> facts;
   /// The files made, in order. Some may be gone again.
   std::vector<std::string> written;
+  /// Of those, the ones that this program itself made where nothing was.
+  std::vector<std::string> created;
   /// Why the result must not be reused, or empty.
   std::string doubt;
   /// Whether the result stays right while the facts hold, even if it cannot be kept in the cache.
@@ -22,6 +24,10 @@ public:
   void add(Fact fact);
   void add_written(const std::string &path);
   void merge(Observation later);
+  /// Notes how the files just written are now, so that `read_output` can tell another's writing.
+  void stamp_outputs(const Site &site);
+  /// Nothing if the file is gone, or if it cannot be kept, which is then noted as a doubt.
+  std::optional<std::string> read_output(const std::string &path, const Site &site);
 
   void do_not_keep(const std::string &why);
   void distrust(const std::string &why);
@@ -43,6 +49,8 @@ private:
   void add_read(const Use &use, Witness &witness, const Site &site);
 
   llvm::StringSet<> own_files, uses_seen;
+  /// By absolute path.
+  llvm::StringMap<Stamp> stamps;
   int unaccounted_programs = 1;
 };
 

@@ -48,7 +48,9 @@ std::string Places::abstract_path(StringRef path) const {
 
 std::string Places::abstract_argument(StringRef argument) const {
   for (const StringRef option : path_options)
-    if (StringRef path = argument; path.consume_front(option) && is_within(path, root))
+    // A word that merely equals the root may be any option's value, such as a target's name.
+    if (StringRef path = argument;
+        path.consume_front(option) && is_within(path, root) && (path != root || option == "-L"))
       return option.str() + abstract_path(path);
   return abstract_text(argument);
 }

@@ -82,10 +82,8 @@ std::optional<std::vector<std::string>> restore(const Store &store,
     const std::string path = path_from(site.cwd, paths.emplace_back(places.concrete(file.path)));
     if (is_within(path, site.scratch))
       std::ignore = llvm::sys::fs::create_directories(llvm::sys::path::parent_path(path));
-    // A tool would write into a device or a pipe, not replace it.
-    if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
-      return std::nullopt;
-    if (!replace_file(path, bytes, file.executable))
+    // A tool may write through a link or into a device, where this would replace it.
+    if (is_special(path) || !replace_file(path, bytes, file.executable))
       return std::nullopt;
   }
   return paths;
@@ -152,6 +150,23 @@ void undo_absolute_paths(const Key &key, const Site &site, Observation &seen) {
   }
 }
 
+/// The real path of the highest folder that the relative paths among `facts` reach. A tool that
+/// resolves one of them shows this, and may not show the working folder.
+std::string relative_base(const std::vector<Fact> &facts, const Site &site) {
+  StringRef climb;
+  for (const Fact &fact : facts) {
+    StringRef rest = fact.name;
+    while (rest.consume_front("../") || rest.consume_front("./")) {
+    }
+    const StringRef own = StringRef(fact.name).drop_back(rest.size());
+    if (fact.is_about_path() && own.count("..") > climb.count(".."))
+      climb = own;
+  }
+  llvm::SmallString<256> base;
+  std::ignore = llvm::sys::fs::real_path(path_from(site.cwd, climb), base);
+  return base.str().str();
+}
+
 std::vector<Fact> abstract_facts(const std::vector<Fact> &facts, const Key &key, const Site &site) {
   std::vector<Fact> result;
   for (const Fact &fact : facts) {
@@ -192,6 +207,7 @@ std::optional<Outcome> Results::find(const Key &key, const Site &site,
     outcome.seen.facts = std::move(entry->facts);
     for (const std::string &path : *paths)
       outcome.seen.add_written(path);
+    outcome.seen.stamp_outputs(site);
     record.saved_seconds = entry->seconds;
     record.peak_memory = entry->peak_memory;
     record.stages_reused = entry->stages;
@@ -229,20 +245,25 @@ void Results::keep(const Key &key, const Site &site, Outcome &outcome, bool with
               .peak_memory = record.peak_memory,
               .stages = record.stages_run + record.stages_reused};
   Observation shown;
-  shown.add_spellings(entry.ending.out + entry.ending.err, site);
+  const auto look_into = [&, base = relative_base(seen.facts, site)](StringRef text) {
+    shown.add_spellings(text, site);
+    if (base != site.cwd && text.contains(base))
+      shown.add_spellings(site.cwd, site);
+  };
+  look_into(entry.ending.out + entry.ending.err);
   bool stored = record.ok() || store_culprit(store, *record.culprit(), site, entry);
   for (const std::string &path : seen.written) {
     const bool wanted = with_temporaries || !is_within(path, site.scratch);
-    const auto bytes = wanted ? read_file(path_from(site.cwd, path)) : std::nullopt;
+    const auto bytes = wanted ? seen.read_output(path, site) : std::nullopt;
     if (!bytes)
       continue;
-    shown.add_spellings(key.places.is_table(*bytes) ? "" : StringRef(*bytes), site);
+    look_into(key.places.is_table(*bytes) ? "" : StringRef(*bytes));
     stored = stored && store_file(store, path, *bytes, key.places, site, entry.outputs);
   }
   shown.tidy(witness, site);
   seen.merge(std::move(shown));
   entry.facts = abstract_facts(seen.facts, key, site);
-  if (stored)
+  if (stored && seen.doubt.empty())
     store.save(slots(store, key.digest).back().second, entry);
 }
 

@@ -2,6 +2,7 @@
 
 #include "cache/codec.h"
 #include "cache/digest.h"
+#include "run/process.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -128,7 +129,13 @@ std::optional<Descriptor> Store::try_claim(StringRef key) const {
   Descriptor claims = open_top("claims");
   int64_t byte = 0;
   key.take_front(15).getAsInteger(16, byte);
-  if (claims && !claims.lock(byte, false) && (errno == EAGAIN || errno == EACCES))
+  // Holders sign a small table. Two that share an entry cost at worst one stage run twice.
+  const off_t entry = byte % 1024 * 4;
+  int32_t holder = getpid();
+  if (!claims || claims.lock(byte, false))
+    (void)!pwrite(claims.get(), &holder, sizeof holder, entry);
+  else if ((errno == EAGAIN || errno == EACCES) &&
+           !(pread(claims.get(), &holder, sizeof holder, entry) > 0 && is_stopped(holder)))
     return std::nullopt;
   return claims;
 }

@@ -40,7 +40,8 @@ public:
   std::optional<std::string> put_blob(llvm::StringRef bytes);
   std::optional<std::string> get_blob(llvm::StringRef name) const;
 
-  /// The right to compute `key`, held until the descriptor closes. Nothing if another has it. A
+  /// The right to compute `key`, held until the descriptor closes. Nothing if another has it
+  /// and is not suspended. A
   /// store that cannot be written grants it to all.
   std::optional<Descriptor> try_claim(llvm::StringRef key) const;
 

@@ -51,6 +51,11 @@ void judge(const Site &site, const Task &task, Outcome &outcome) {
     seen.do_not_keep(task.role.tool + " is not a known program");
   if (const StringRef argument = unrepeatable_argument(task.argv); !argument.empty())
     seen.do_not_keep("it has the option " + argument.str());
+  // The programs that look for GPUs go by what no trace shows.
+  if (llvm::any_of(seen.facts, [](const Fact &fact) {
+        return fact.kind == Fact::Kind::Target && fact.name.ends_with("-arch");
+      }))
+    seen.distrust("it asks which GPUs this machine has");
   if (is_full(site.scratch) || is_full(path_from(site.cwd, site.root)))
     seen.distrust("the disk is full");
   if (record.ok() && task.role.kind == "question")
@@ -110,6 +115,7 @@ public:
 
     read_trace();
     seen.end_program();
+    seen.stamp_outputs(site);
     if (task.role.front_end && has_any(task.argv, {"-include-pch", "-include", "-fmodule-file=*"}))
       seen.add_probed_contents(job.engine.witness, site);
     record.run_seconds = record.seconds;
@@ -140,11 +146,13 @@ private:
     read_trace();
     child.identity =
         task.identity + " " + child.role.kind + std::to_string(started[child.role.kind]++);
+    ++in_flight;
     Seat lent = std::exchange(seat, std::nullopt);
     lock.unlock();
     Outcome outcome = run_stage(inner, child, lent);
     lock.lock();
-    if (lent)
+    // Holding a place while another child waits for one could block both for good.
+    if (--in_flight == 0 && lent)
       seat = std::move(lent);
     // The child's variables follow from this program's, which are the ones that can be checked.
     for (Fact &fact : outcome.seen.facts)
@@ -162,6 +170,7 @@ private:
   Observation seen;
   std::vector<Record> children;
   llvm::StringMap<unsigned> started;
+  unsigned in_flight = 0;
 };
 
 Outcome attempt_once(const Job &job, const Task &task, const Tracer &tracer, Seat &seat) {
@@ -174,11 +183,16 @@ Outcome attempt_once(const Job &job, const Task &task, const Tracer &tracer, Sea
     record.signal = SIGINT;
   }
   judge(job.site, task, outcome);
-  if (record.signal)
+  if (record.signal) {
+    // Not everything that it wrote is ours to remove: a script may have edited a source.
+    std::vector<std::string> partial = declared_outputs(task.argv);
+    llvm::append_range(partial, outcome.seen.created);
     for (const std::string &path : outcome.seen.written)
-      if (const std::string file = path_from(job.site.cwd, path);
-          llvm::sys::fs::is_regular_file(file))
-        unlink(file.c_str());
+      if (llvm::any_of(partial, [&](const std::string &own) {
+            return path_from(job.site.cwd, own) == path_from(job.site.cwd, path);
+          }))
+        remove_file(path_from(job.site.cwd, path));
+  }
   return outcome;
 }
 

@@ -119,7 +119,9 @@ Outcome run_planned(const Job &job, const Arguments &argv) {
   if (is_script(job, argv[0]))
     return run_driver(job, argv);
   const auto execution = llvm::expectedToOptional(Execution::create(job, argv));
-  if (!execution)
+  // CUDA and HIP name symbols after a digest of the command, in which -### would count.
+  const auto has_digest = [](const Stage &stage) { return has_any(stage.argv, {"-cuid=*"}); };
+  if (!execution || (llvm::any_of((*execution)->stages, has_digest) && !has_any(argv, {"-cuid=*"})))
     return run_driver(job, argv);
   Outcome outcome = (*execution)->run_all();
   if (!outcome.record.ok())
@@ -134,10 +136,11 @@ Outcome run_planned(const Job &job, const Arguments &argv) {
 
 /// As a driver does, so that no build tool takes an old or partial output for this command's.
 void remove_failed_output(const Job &job, const Record &record) {
-  const std::string path = path_from(job.site.cwd, job.output);
-  if (llvm::is_contained(declared_outputs(record.culprit()->argv), job.output) &&
-      record.culprit()->kind != "driver" && fs::is_regular_file(path))
-    unlink(path.c_str());
+  const Record &culprit = *record.culprit();
+  const std::vector<std::string> outputs = declared_outputs(culprit.argv);
+  if (!outputs.empty() && !matches(culprit.kind, {"driver", "other", "archive"}) &&
+      !llvm::is_contained(named_inputs(culprit.argv), outputs.front()))
+    remove_file(path_from(job.site.cwd, outputs.front()));
 }
 
 } // namespace

@@ -67,9 +67,6 @@ void mend(Listing &listing, const Job &job, const Arguments &command, Observatio
         argument = "-fsycl-unique-prefix=uid" + digest(source.bytes).substr(0, 16);
       } else if (StringRef(argument).contains("/../lib/clc/") && argument.starts_with('/')) {
         argument = locate_libspirv(argument, job, seen);
-      } else if (argument.starts_with("-cuid=")) {
-        // This is a digest of the whole command.
-        seen.add_spellings(job.site.cwd + job.site.root, job.site);
       }
     }
 }

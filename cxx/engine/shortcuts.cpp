@@ -32,7 +32,7 @@ std::string without_outputs(StringRef line) {
     else
       words.back() += line[i] == '\\' ? line.substr(i++, 2) : line.substr(i, 1);
   }
-  for (const char *option : {"-o", "-MF", "-MT", "-MQ"})
+  for (const char *option : {"-o", "-MF", "-MT", "-MQ", "-dumpdir"})
     remove_option(words, option);
   std::erase(words, new_driver_option);
   return llvm::join(words, " ");

@@ -134,6 +134,7 @@ std::optional<Outcome> run_shared(const Job &job, const Task &task, Seat &seat) 
     return std::nullopt;
   std::erase(outcome->seen.written, value_of(bare->argv, "-o").str());
   outcome->seen.add_written(value_of(task.argv, "-o").str());
+  outcome->seen.stamp_outputs(job.site);
   describe(*outcome, shared.argv, task.role, job.site);
   return outcome;
 }
@@ -167,10 +168,6 @@ llvm::Expected<Outcome> ask(const Job &job, const Arguments &argv) {
     Seat seat;
     outcome = attempt(asker, task, seat);
     describe(*outcome, argv, task.role, asker.site);
-    // The programs that look for GPUs go by what no trace shows.
-    for (const Fact &fact : outcome->seen.facts)
-      if (fact.kind == Fact::Kind::Target && fact.name.ends_with("-arch"))
-        outcome->seen.distrust("it asks which GPUs this machine has");
     job.engine.results.keep(question_key(argv, asker.site), asker.site, *outcome, false);
   }
   describe(*outcome, argv, task.role, asker.site);

@@ -31,7 +31,7 @@ void stop_on_signals(Interrupt &interrupt) {
 }
 
 /// Gives nothing if the command should run as it is.
-std::optional<Record> run_through_engine(const Settings &settings, const Arguments &argv,
+std::optional<Record> run_through_engine(const Settings &settings, Arguments argv,
                                          const Environment &environment) {
   Engine engine(settings);
   stop_on_signals(engine.interrupt);
@@ -39,7 +39,14 @@ std::optional<Record> run_through_engine(const Settings &settings, const Argumen
   const auto on_large_file = signal(SIGXFSZ, SIG_IGN);
   const Job job = make_job(engine, argv, working_folder(".", environment), environment);
   std::optional<Outcome> outcome;
-  if (const Route route = route_of(job, argv); route != Route::Plain)
+  const Route route = route_of(job, argv);
+  // The driver writes to a pipe, so it cannot see the terminal. A later option still overrides
+  // this.
+  if (route == Route::Driver && !settings.exact && isatty(STDERR_FILENO) &&
+      environment.get("TERM").value_or("dumb") != "dumb" &&
+      environment.get("NO_COLOR").value_or("").empty())
+    argv.insert(argv.begin() + 1, "-fcolor-diagnostics");
+  if (route != Route::Plain)
     outcome = llvm::expectedToOptional(run_command(job, argv, route));
   current_interrupt = nullptr;
   if (outcome)

@@ -10,8 +10,16 @@ namespace offloadkit {
 namespace {
 
 constexpr StringRef sycl_headers[] = {"sycl/sycl.hpp", "CL/sycl.hpp"};
-constexpr StringRef c_headers[] = {"assert.h", "float.h", "limits.h", "math.h",   "stddef.h",
-                                   "stdint.h", "stdio.h", "stdlib.h", "string.h", "time.h"};
+constexpr StringRef standard_headers =
+    " algorithm any array assert.h atomic bit bitset cassert cctype cerrno cfloat charconv chrono"
+    " cinttypes climits cmath complex concepts condition_variable cstdarg cstddef cstdint cstdio"
+    " cstdlib cstring ctime deque exception filesystem float.h fstream functional future"
+    " initializer_list iomanip iosfwd iostream istream iterator limits limits.h list map math.h "
+    "memory"
+    " mutex new numbers numeric optional ostream queue random ranges regex set span sstream stack"
+    " stddef.h stdexcept stdint.h stdio.h stdlib.h string string.h string_view system_error thread"
+    " time.h tuple type_traits typeinfo unordered_map unordered_set utility valarray variant "
+    "vector ";
 constexpr int deepest_include = 16;
 
 /// The next line that is no comment, or empty at the end.
@@ -101,7 +109,7 @@ private:
     }
     if (matches(name, sycl_headers))
       return Finding::Sycl;
-    const bool standard = name.find_first_of("./") == StringRef::npos || matches(name, c_headers);
+    const bool standard = standard_headers.contains(" " + name.str() + " ");
     return standard ? Finding::Nothing : Finding::Other;
   }
 

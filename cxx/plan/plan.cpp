@@ -114,7 +114,8 @@ llvm::Expected<std::vector<Stage>> make_plan(std::vector<Arguments> commands, St
         stage->needs.push_back(writer->second);
     for (const std::string &file : stage->outputs) {
       // The earlier content, such as the device side's dependency file, gets a name of its own.
-      if (const auto writer = writers.find(file); writer != writers.end()) {
+      if (const auto writer = writers.find(file);
+          writer != writers.end() && writer->second < stages.size()) {
         const std::string aside =
             (scratch + "/" + llvm::Twine(writer->second) + "-" + path::filename(file)).str();
         if (!StringRef(file).starts_with(scratch))

@@ -27,8 +27,10 @@ Descriptor Descriptor::open(const std::string &path, int flags, unsigned mode) {
 
 Descriptor::~Descriptor() {
   if (number >= 0)
-    close(number);
+    close();
 }
+
+bool Descriptor::close() { return ::close(std::exchange(number, -1)) == 0; }
 
 std::string Descriptor::shared_path() const {
   return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(number);
@@ -92,12 +94,21 @@ bool replace_file(const std::string &path, StringRef bytes, bool executable) {
       Descriptor::open(partial, O_WRONLY | O_CREAT | O_EXCL, executable ? 0777 : 0666);
   if (!file)
     return false;
-  const bool written = file.write(bytes);
-  file = Descriptor();
-  if (written && rename(partial.c_str(), path.c_str()) == 0)
+  // A network file system reports a full disk only on closing.
+  if (file.write(bytes) && file.close() && rename(partial.c_str(), path.c_str()) == 0)
     return true;
   unlink(partial.c_str());
   return false;
+}
+
+bool is_special(const std::string &path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+void remove_file(const std::string &path) {
+  if (!is_special(path))
+    unlink(path.c_str());
 }
 
 std::string path_from(StringRef folder, StringRef path) {

@@ -29,6 +29,7 @@ public:
   /// Reads from the current position to the end.
   std::optional<std::string> read() const;
   bool write(llvm::StringRef bytes) const;
+  bool close();
 
   /// Locks one byte against every other open of the file, in any thread or process. The kernel
   /// lifts the lock when the descriptor closes, however its process ends.
@@ -44,6 +45,10 @@ private:
 std::optional<std::string> read_file(const std::string &path);
 /// Readers see the old file or the whole new one, which shares nothing with any other file.
 bool replace_file(const std::string &path, llvm::StringRef bytes, bool executable = false);
+/// Removes `path` if it is itself a regular file, and no link, device or pipe.
+void remove_file(const std::string &path);
+/// Whether something other than a regular file is there. A link counts as such.
+bool is_special(const std::string &path);
 /// `path`, as seen from `folder`.
 std::string path_from(llvm::StringRef folder, llvm::StringRef path);
 /// Whether `path` is `folder` or is spelt as something in it.

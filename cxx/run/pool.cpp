@@ -1,6 +1,7 @@
 #include "run/pool.h"
 
 #include "run/memory.h"
+#include "run/process.h"
 
 #include <algorithm>
 #include <array>
@@ -15,8 +16,9 @@ constexpr size_t slots = 1024;
 
 } // namespace
 
-/// The pool's file, locked and read: the budget, then the claim in each slot. A claim counts only
-/// while the byte with its slot's number is locked. Without a file, only this process counts.
+/// The pool's file, locked and read: the budget, the claim in each slot, then each holder. A claim
+/// counts only while the byte with its slot's number is locked. Without a file, only this process
+/// counts.
 class Pool::Ledger {
 public:
   explicit Ledger(Pool &pool) : pool(pool) {
@@ -25,8 +27,10 @@ public:
     for (size_t slot = 1; slot < slots; ++slot) {
       if (pool.own[slot] || !words[slot] || !pool.file.locked_by_another(slot))
         words[slot] = pool.own[slot];
-      holders += words[slot] != 0;
-      claimed += words[slot];
+      if (words[slot] && (pool.own[slot] || !is_stopped(words[slots + slot]))) {
+        ++holders;
+        claimed += words[slot];
+      }
     }
   }
   ~Ledger() { pool.file.unlock(0); }
@@ -39,10 +43,13 @@ public:
     return words[0];
   }
 
-  size_t free_slot() const { return std::find(words.begin() + 1, words.end(), 0) - words.begin(); }
+  size_t free_slot() const {
+    return std::find(words.begin() + 1, words.begin() + slots, 0) - words.begin();
+  }
 
   void write(size_t slot, uint64_t claim) {
     words[slot] = pool.own[slot] = std::max<uint64_t>(claim, 1);
+    words[slots + slot] = getpid();
     pool.file.lock(slot, false);
     (void)!pwrite(pool.file.get(), words.data(), sizeof words, 0);
   }
@@ -52,7 +59,7 @@ public:
 
 private:
   Pool &pool;
-  std::array<uint64_t, slots> words{};
+  std::array<uint64_t, 2 * slots> words{};
 };
 
 Pool::Pool(const std::string &file, Limits limits, const Interrupt &interrupt)

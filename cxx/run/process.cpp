@@ -135,4 +135,9 @@ Record run_process(const Process &process, const Interrupt &interrupt) {
   return record;
 }
 
+bool is_stopped(int64_t pid) {
+  const std::string status = read_file("/proc/" + std::to_string(pid) + "/stat").value_or("");
+  return llvm::StringRef(status).rsplit(") ").second.starts_with("T");
+}
+
 } // namespace offloadkit

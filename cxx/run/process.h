@@ -24,4 +24,7 @@ struct Process {
 /// ends with status 127. An interrupt or the time limit kills the whole group.
 Record run_process(const Process &process, const Interrupt &interrupt);
 
+/// Whether a process is suspended, as by Ctrl-Z. Nobody should wait for what it holds.
+bool is_stopped(int64_t pid);
+
 } // namespace offloadkit

@@ -5,6 +5,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <csignal>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -12,6 +13,22 @@
 using llvm::StringRef;
 
 namespace offloadkit {
+namespace {
+
+/// What a child inherits, and a stage that the engine starts would not get from its requester.
+std::string inheritance(pid_t pid) {
+  const std::string status = read_file("/proc/" + std::to_string(pid) + "/status").value_or("");
+  std::string result = StringRef(status).split("Umask:").second.split('\n').first.str();
+  for (const auto resource : {RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_STACK}) {
+    rlimit limit{};
+    prlimit(pid, resource, nullptr, &limit);
+    result += " " + std::to_string(limit.rlim_cur);
+  }
+  return result;
+}
+
+} // namespace
+
 std::optional<Request> parse_request(StringRef bytes) {
   llvm::SmallVector<StringRef> fields;
   bytes.split(fields, '\0');
@@ -51,18 +68,20 @@ void Relay::accept() {
     return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   });
   ++active;
-  threads.push_back(std::async(std::launch::async, [this, connection = std::move(connection)] {
-    serve(connection);
-    shutdown(connection.get(), SHUT_RDWR);
-    --active;
-  }));
+  threads.push_back(
+      std::async(std::launch::async, [this, peer, connection = std::move(connection)] {
+        serve(connection, peer.pid);
+        shutdown(connection.get(), SHUT_RDWR);
+        --active;
+      }));
 }
 
-void Relay::serve(const Descriptor &connection) {
+void Relay::serve(const Descriptor &connection, int requester) {
   std::optional<Request> request = parse_request(connection.read().value_or(""));
   if (!request)
     return;
-  const std::optional<Record> record = handler(std::move(*request));
+  const std::optional<Record> record =
+      inheritance(requester) == inheritance(getpid()) ? handler(std::move(*request)) : std::nullopt;
   Reply reply{.declined = true};
   if (record)
     reply = {record->out.size(), record->err.size(), record->exit_code, record->signal};

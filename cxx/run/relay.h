@@ -34,7 +34,7 @@ public:
   bool busy() const { return active > 0; }
 
 private:
-  void serve(const Descriptor &connection);
+  void serve(const Descriptor &connection, int requester);
 
   Handler handler;
   Descriptor listener;

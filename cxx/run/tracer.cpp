@@ -20,6 +20,9 @@ using llvm::StringRef;
 namespace offloadkit {
 namespace {
 
+/// A tool built with the shared AddressSanitizer would refuse to start behind another library.
+constexpr const char *any_link_order = "verify_asan_link_order=0";
+
 Descriptor memory_file() { return Descriptor(memfd_create("offloadkit", MFD_CLOEXEC)); }
 
 Descriptor serve(const char *begin, const char *end) {
@@ -84,6 +87,7 @@ Environment Tracer::attach(const Environment &environment, const Trace &trace,
   if (!address.empty())
     added.insert({{relay_variable, relay.shared_path()}, {socket_variable, address}});
   return environment.with(std::move(added))
+      .with_first("ASAN_OPTIONS", any_link_order)
       .with_first("LD_PRELOAD", preload.shared_path())
       .with_first("LD_AUDIT", audit.shared_path());
 }
@@ -91,6 +95,7 @@ Environment Tracer::attach(const Environment &environment, const Trace &trace,
 Environment Tracer::detach(Variables variables) const {
   for (const char *name : {log_variable, folder_variable, relay_variable, socket_variable})
     variables.erase(name);
+  remove_item(variables, "ASAN_OPTIONS", any_link_order);
   remove_item(variables, "LD_PRELOAD", preload.shared_path());
   remove_item(variables, "LD_AUDIT", audit.shared_path());
   return Environment(std::move(variables));

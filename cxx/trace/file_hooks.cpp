@@ -20,7 +20,7 @@ int opened(int descriptor, int folder, const char *path, int flags) {
   if ((flags & O_TMPFILE) == O_TMPFILE || (flags & O_PATH))
     access = Access::Probe;
   else if ((flags & O_ACCMODE) != O_RDONLY)
-    access = (flags & (O_TRUNC | O_EXCL)) ? Access::Write : Access::Update;
+    access = (flags & O_EXCL) ? Access::Create : (flags & O_TRUNC) ? Access::Write : Access::Update;
   log_path(access, folder, path, error, known ? &status : nullptr);
   return descriptor;
 }
@@ -96,13 +96,13 @@ template <typename Result> Result resolved(Result result, const char *path) {
     return opened(REAL(freopen##bits)(path, mode, file), path, mode);                              \
   }                                                                                                \
   HOOK(int, mkstemp##bits, (char *path)) {                                                         \
-    return changed(REAL(mkstemp##bits)(path), Access::Write, path);                                \
+    return changed(REAL(mkstemp##bits)(path), Access::Create, path);                               \
   }                                                                                                \
   HOOK(int, mkstemps##bits, (char *path, int suffix)) {                                            \
-    return changed(REAL(mkstemps##bits)(path, suffix), Access::Write, path);                       \
+    return changed(REAL(mkstemps##bits)(path, suffix), Access::Create, path);                      \
   }                                                                                                \
   HOOK(int, mkostemp##bits, (char *path, int flags)) {                                             \
-    return changed(REAL(mkostemp##bits)(path, flags), Access::Write, path);                        \
+    return changed(REAL(mkostemp##bits)(path, flags), Access::Create, path);                       \
   }                                                                                                \
   HOOK(int, stat##bits, (const char *path, struct stat *status)) {                                 \
     return probe(AT_FDCWD, path, status, 0);                                                       \
@@ -188,6 +188,11 @@ HOOK(int, symlink, (const char *from, const char *to)) {
 }
 HOOK(int, unlink, (const char *path)) { return changed(REAL(unlink)(path), Access::Remove, path); }
 HOOK(int, remove, (const char *path)) { return changed(REAL(remove)(path), Access::Remove, path); }
+
+HOOK(int, connect, (int socket, const void *address, unsigned size)) {
+  log_name(Access::Connect);
+  return REAL(connect)(socket, address, size);
+}
 
 HOOK(int, chdir, (const char *path)) {
   leave_folder();

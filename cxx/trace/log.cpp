@@ -10,7 +10,7 @@ namespace {
 
 // Hooks are called with no context, so this state is the process's.
 std::atomic<int> log_descriptor{-1};
-std::atomic<bool> elsewhere{false};
+std::atomic<bool> elsewhere{false}, in_script{false};
 
 size_t length_of(const char *text) {
   size_t length = 0;
@@ -61,6 +61,7 @@ int descriptor() { return log_descriptor >= 0 ? log_descriptor.load() : open_log
 void append(Event &event, const char *prefix, size_t prefix_length, const char *name) {
   const size_t name_length = length_of(name);
   event.length = prefix_length + name_length;
+  event.by_script = in_script;
   const iovec parts[] = {{&event, sizeof event},
                          {const_cast<char *>(prefix), prefix_length},
                          {const_cast<char *>(name), name_length}};
@@ -130,6 +131,8 @@ void log_current(Access access, const char *path, int folder) {
   const int error = status_at(folder, path, &status);
   log_path(access, folder, path, error, error ? nullptr : &status);
 }
+
+void enter_script() { in_script = true; }
 
 void leave_folder() { elsewhere = true; }
 

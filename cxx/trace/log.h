@@ -22,6 +22,8 @@ void log_path(Access access, int folder, const char *path, int error,
               const struct stat *status = nullptr);
 /// Logs a use of `path` together with what is there now.
 void log_current(Access access, const char *path, int folder = AT_FDCWD);
+/// Marks all later events as those of a script.
+void enter_script();
 /// From now on, relative paths no longer start at the stage's folder.
 void leave_folder();
 

@@ -20,7 +20,14 @@ namespace {
   // However the engine dies, no tool outlives it to write into the next build.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number.
-  log_current(Access::Start, reinterpret_cast<const char *>(getauxval(AT_EXECFN)));
+  const auto *path = reinterpret_cast<const char *>(getauxval(AT_EXECFN));
+  char first[2] = {};
+  const long file = kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+  kernel(SYS_read, file, first, sizeof first);
+  kernel(SYS_close, file);
+  if (first[0] == '#' && first[1] == '!')
+    enter_script();
+  log_current(Access::Start, path);
   // For a script, this is its interpreter.
   char program[PATH_MAX] = {};
   if (syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1) > 0)

@@ -62,11 +62,13 @@ enum class Access : uint8_t {
   Probe,    ///< Asked for, but not opened.
   List,     ///< A folder's names were read.
   Resolve,  ///< Symbolic links were followed by hand.
+  Create,   ///< Made where nothing was.
   Write,    ///< Made anew.
   Update,   ///< Changed in place.
   Remove,   ///< Deleted.
   Library,  ///< The loader looked for this file name.
   Variable, ///< An environment variable was read.
+  Connect,  ///< A socket was connected.
   Clock,    ///< The time was turned into a date.
 };
 
@@ -76,6 +78,7 @@ struct Event {
   int32_t error = 0;
   uint32_t length = 0; ///< Of the name that follows.
   Access access = Access::Start;
+  uint8_t by_script = 0; ///< The process is a script's interpreter.
 };
 
 /// The engine's answer to a relay, followed by the stage's standard output and standard error.

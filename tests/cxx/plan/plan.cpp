@@ -110,6 +110,10 @@ TEST(Plan, GivesEachFileOneWriter) {
   EXPECT_THAT(stages[2].needs, ElementsAre(1));
 }
 
+TEST(Plan, AcceptsAnOutputThatIsNamedTwice) {
+  EXPECT_EQ(plan({{"ld", "-o", "a", "-o", "a"}}).size(), 1U);
+}
+
 TEST(Plan, ExpandsAFanOutToOneStagePerImage) {
   const auto stages =
       plan({{"llvm-foreach", "--in-file-list=/t/in.s", "--in-replace=/t/in.s",
@@ -146,7 +150,7 @@ TEST(LeadingIncludes, RefuseWhateverCouldReachTheHeader) {
   const std::string sycl = "#include <sycl/sycl.hpp>\n";
   for (const std::string before :
        {"#define NDEBUG\n", "int x;\n", "#if 0\n", "#include <other/lib.h>\n", "// a \\\n",
-        "#pragma pack(1)\n", "#include MACRO\n", "#include \"own.hpp\"\n"})
+        "#pragma pack(1)\n", "#include MACRO\n", "#include <QtCore>\n", "#include \"own.hpp\"\n"})
     EXPECT_FALSE(starts_so(before + sycl, "#ifndef NDEBUG\n#define NDEBUG\n#endif\n")) << before;
   EXPECT_FALSE(starts_so("#include <vector>\n"));
 }
