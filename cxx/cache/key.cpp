@@ -45,11 +45,13 @@ Arguments significant(Arguments argv, const Role &role) {
          {"-main-file-name", "-dwarf-debug-flags", "-fsycl-int-header=", "-fsycl-int-footer="})
       remove_option(argv, option);
   // A back end takes the folder for debug info from its input.
-  if (!role.front_end ||
-      !has_any(argv, {"-debug-info-kind=*", "-fprofile*", "-fcoverage-m*", "-coverage-*", "-R*",
-                      "-opt-record-*", "-fsanitize*", "-stack-usage-file"}))
-    for (const char *option : {"-fdebug-compilation-dir=", "-fcoverage-compilation-dir="})
-      remove_option(argv, option);
+  const bool counts =
+      role.front_end && has_any(argv, {"-fprofile*", "-fcoverage-m*", "-coverage-*", "-R*",
+                                       "-opt-record-*", "-fsanitize*", "-stack-usage-file"});
+  if (!counts)
+    remove_option(argv, "-fcoverage-compilation-dir=");
+  if (!counts && !(role.front_end && has_any(argv, {"-debug-info-kind=*"})))
+    remove_option(argv, "-fdebug-compilation-dir=");
   // This only names the outputs that other options ask for, and those options spell them out.
   if (!has_any(argv, {"-gsplit-dwarf*", "-save-temps*"}))
     remove_option(argv, "-dumpdir");

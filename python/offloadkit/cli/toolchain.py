@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         metavar="PART",
         help="dpcpp, cuda, rocm, ocloc, llvm-reduce, cvise or dpcpp-VERSION (default: the first "
-        "four)",
+        "five)",
     )
     installer.add_argument("-y", "--yes", action="store_true", help="accept the licences unasked")
     actions.add_parser("list", help="show the compilers and vendors' parts that are in sight")

@@ -45,7 +45,8 @@ def _hides_something(failure: Failure, stage: _core.Record) -> bool:
         return False
     # On a fatal error, clang -cc1 exits without a stack dump.
     silent = failure.kind == "fatal-error" and not failure.pass_name
-    return silent or bool(_NAMELESS_FUNCTION.search(stage.stderr))
+    # When two of lld's partitions crash together, one cuts into the other's stack dump.
+    return silent or stage.tool == "lld" or bool(_NAMELESS_FUNCTION.search(stage.stderr))
 
 
 def _trace(
@@ -61,8 +62,9 @@ def _trace(
     again = again.culprit or again
     output = again.stderr
     last = next(_TRACE_LINE.finditer(output, max(output.rfind("BISECT: "), 0)), None)
-    if again.ok or not last or not _same_fault(diagnose(again), failure):
+    if again.ok or not last or not _same_fault(alone := diagnose(again), failure):
         return failure
+    failure = replace(failure, pass_name=alone.pass_name or failure.pass_name)
     pass_name, function = last[1], _TRACED_FUNCTION.fullmatch(last[2])
     if not function:
         return failure

@@ -18,9 +18,10 @@ from offloadkit.toolchains.targets import PARTS
 
 
 def select_packages(names: Sequence[str]) -> list[Package]:
-    """The packages with these names; for no names, all that the default targets need."""
+    """The packages with these names; for no names, what the default targets and `reduce` need."""
     offered = {"dpcpp": _dpcpp(DEFAULT_DPCPP)} | {part.name.lower(): part.package for part in PARTS}
-    on_request = {"llvm-reduce": llvm_reduce_package(DEFAULT_LLVM), "cvise": CVISE}
+    offered["llvm-reduce"] = llvm_reduce_package(DEFAULT_LLVM)
+    on_request = {"cvise": CVISE}
     known = offered | on_request | {package.name: package for package in offered.values()}
 
     def select(name: str) -> Package:

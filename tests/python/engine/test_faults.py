@@ -50,7 +50,7 @@ def test_a_killed_build_leaves_no_child_lock_or_temporary_file(fake, tmp_path):
 
 def test_interrupt_leaves_no_child_and_no_half_output(fake):
     fake.write("main.cpp", "begin-output\ntouch begun\nawait go\n")
-    build = fake.start_build(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    build = fake.start_build()
     fake.await_file("begun")
     build.send_signal(signal.SIGINT)
     assert build.wait() == 130
@@ -65,7 +65,6 @@ def test_interrupted_launcher_leaves_no_child_and_no_half_output(fake):
     launcher = subprocess.Popen(
         ["offloadkit-launch", fake.compiler, "-c", "main.cpp", "-o", "main.o"],
         cwd=fake.root,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     fake.await_file("begun")
     launcher.send_signal(signal.SIGINT)

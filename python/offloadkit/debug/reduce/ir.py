@@ -79,7 +79,8 @@ class IrReducer:
             return None
         if without_any := failing_part([]):
             return without_any
-        named = [k for k in kernels if k.demangled == self.reduction.reproducer.failure.symbol]
+        symbol = self.reduction.reproducer.failure.symbol
+        named = [k for k in kernels if symbol and k.demangled.endswith(symbol)]
         best = failing_part(named) if named else None
         kernels = named if best else kernels
         while len(kernels) > 1:

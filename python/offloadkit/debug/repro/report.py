@@ -14,12 +14,13 @@ _MOST_ROWS = 40
 
 def report(reproducer: Reproducer, inputs: Mapping[str, bytes], listing: str) -> str:
     failure, replay = reproducer.failure, reproducer.replay
+    is_kernel = any(kernel.endswith(failure.symbol or "") for kernel in reproducer.kernels)
     facts = {
         "Cell": reproducer.cell,
         "Stage": failure.stage,
         "Pass": failure.pass_name,
         "Kernel": ", ".join(reproducer.kernels[:_MOST_ROWS]),
-        "Symbol": None if failure.symbol in reproducer.kernels else failure.symbol,
+        "Symbol": None if is_kernel else failure.symbol,
         "Signature": failure.signature,
     }
     settings = [f"{name}={quote(value)}" for name, value in replay.env.items() if name != "PATH"]
