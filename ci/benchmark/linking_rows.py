@@ -7,7 +7,7 @@ from contenders import Race
 
 FILES, KERNELS = 2, 25
 CONFIG = """from offloadkit import Matrix, Project
-project = Project(Matrix(drivers=["old", "new"]), flags=["-fsycl-device-code-split=per_kernel"])
+project = Project(Matrix(), flags=["-fsycl-device-code-split=per_kernel"])
 project.executable("solver", sources=["*.cpp"])
 """
 # A few steps of an integrator for a chain of oscillators, unrolled.
@@ -17,7 +17,7 @@ void step{number}(sycl::queue &queue, float *state) {{
     float *own = state + 16 * item.get_global_id(0), x[16];
     for (int i = 0; i < 16; ++i) x[i] = own[i];
 #pragma unroll
-    for (int turn = 0; turn < 6; ++turn)
+    for (int turn = 0; turn < 2; ++turn)
 #pragma unroll
       for (int i = 0; i < 16; ++i)
         x[i] += 0.{number}1f * sycl::sin(x[(i + 1) % 16] - x[i]) /

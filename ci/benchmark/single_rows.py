@@ -10,7 +10,8 @@ from contenders import Race, timed
 from offloadkit.toolchains import find_toolchain, parse_target
 
 CONFIG = """from offloadkit import Matrix, Project
-Project(Matrix(targets=["nvptx"])).executable("saxpy", sources=["saxpy.cpp"])
+project = Project(Matrix(targets=["nvptx"]))
+project.executable("saxpy", sources=["saxpy.cpp"])
 """
 
 
