@@ -14,7 +14,11 @@ include(cmake/LLVM.cmake)
 include(cmake/TestTools.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
-add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--exclude-libs,ALL)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+# A sanitizer's runtime is an archive too, and has to export its allocator.
+if(NOT OFFLOADKIT_FUZZ)
+  add_link_options(-Wl,--exclude-libs,ALL)
+endif()
 include_directories(cxx)
 
 add_subdirectory(cxx)
