@@ -1,17 +1,34 @@
 """Results, records and commands in the form that they have as JSON. See docs/json.md."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from offloadkit._core import Record
 from offloadkit.build.graph import CellGraph, Step
 from offloadkit.build.result import BuildResult, CellResult, Verification
 from offloadkit.build.separation import conditions
+from offloadkit.config import Cell
+from offloadkit.config.project import FAILURE_LOG_FILE
 
 SCHEMA = 1
+_LOG_LIMIT = 32 * 1024
 
 
-def build_document(result: BuildResult) -> dict[str, object]:
+def build_document(result: BuildResult, *, in_full: bool = True) -> dict[str, object]:
+    """The result that every build saves is not `in_full`: it omits what takes time to find."""
+    cells = [_cell_document(cell) for cell in result.cells]
+    if in_full:
+        from offloadkit.build.image_documents import image_documents
+
+        for fields, cell in zip(cells, result.cells, strict=True):
+            fields["images"] = image_documents(cell.graph.folder, cell.outputs)
+            fields["compiler"] = (
+                cell.graph.cell.toolchain.version if cell.outputs or cell.failed_step else None
+            )
     return {
         "schema": SCHEMA,
-        "cells": [_cell_document(cell) for cell in result.cells],
+        **matrix_fields([cell.graph.cell for cell in result.cells]),
+        "cells": cells,
         "signatures": [
             {
                 "signature": signature,
@@ -28,6 +45,24 @@ def build_document(result: BuildResult) -> dict[str, object]:
         "seconds": round(result.seconds, 3),
         "saved_seconds": round(result.saved_seconds, 3),
     }
+
+
+def matrix_fields(cells: Sequence[Cell]) -> dict[str, object]:
+    """What lets a report tell that a shard is missing. `cells` are those that this run took up."""
+    whole, taken = cells[0].whole, {cell.id for cell in cells}
+    return {
+        "project": whole.project,
+        "matrix": [*whole.cells],
+        "left_out": {name: axes for name, axes in whole.cells.items() if name not in taken},
+    }
+
+
+def bounded_log(log: str) -> str:
+    """The start and the end of a long log: the first error, and how it all ended."""
+    if (excess := len(log) - _LOG_LIMIT) <= 0:
+        return log
+    half = _LOG_LIMIT // 2
+    return f"{log[:half]}\n[{excess:,} characters left out]\n{log[-half:]}"
 
 
 def command_document(graph: CellGraph, step: Step) -> dict[str, object]:
@@ -78,7 +113,23 @@ def _cell_document(result: CellResult) -> dict[str, object]:
         "warnings": [warning.to_json() for warning in result.warnings],
         "verification": result.verification and _verification_document(result.verification),
         "stages": {"run": result.stages_run, "reused": result.stages_reused},
+        "seconds": round(result.saved_seconds + sum(map(_seconds_run, result.records)), 3),
+        "failed_output": result.failed_step and result.failed_step.output,
+        "log_text": failure and _log_text(graph.folder / FAILURE_LOG_FILE),
+        "compiler": None,
+        "images": None,
     }
+
+
+def _seconds_run(record: Record | None) -> float:
+    """Counts the innermost stages, since the time of a command includes waiting for a core."""
+    if not record or not record.stages_run:
+        return 0
+    return sum(map(_seconds_run, record.children)) or record.seconds
+
+
+def _log_text(file: Path) -> str | None:
+    return bounded_log(file.read_text("utf-8", "replace")) if file.exists() else None
 
 
 def _verification_document(verification: Verification) -> dict[str, object]:

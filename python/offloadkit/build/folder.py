@@ -36,7 +36,7 @@ def record(build_folder: Path, result: BuildResult, out_of_date: Set[str]) -> No
             if step_record is None:
                 # Left in place, the binary of an earlier build would pass for this one's.
                 Path(step.output).unlink(missing_ok=True)
-    replace_file(build_folder / RESULT_FILE, json.dumps(build_document(result)))
+    replace_file(build_folder / RESULT_FILE, json.dumps(build_document(result, in_full=False)))
 
 
 def _update_records(cell: CellResult, out_of_date: Set[str]) -> None:

@@ -29,7 +29,7 @@ def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[
     passed = {line.partition(" ")[2]: line for line in noted}
     unchecked = {}
     for graph, step in links:
-        if passed.get(step.output) != (stamp := _stamp(step.output)):
+        if passed.get(step.output) != (stamp := stamp_of(step.output)):
             unchecked[step.output] = graph
             passed[step.output] = stamp
     if not unchecked:
@@ -39,7 +39,7 @@ def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[
     return failures
 
 
-def _stamp(binary: str) -> str:
+def stamp_of(binary: str) -> str:
     try:
         status = os.stat(binary)  # noqa: PTH116
     except FileNotFoundError:  # Flags such as -fsyntax-only leave no output.

@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
         cores = matrix_options.chosen_settings(arguments).jobs
         with contextlib.closing(terminal.Progress(verbose=arguments.verbose)) as progress:
             results = run_jobs(jobs, options.folder, cores, progress.started, progress.finished)
-        write_json(documents.tests_document(results))
+        write_json(documents.tests_document(results, options.cells))
         if arguments.junit:
             Path(arguments.junit).write_bytes(documents.junit_document(results))
         if not results:

@@ -21,6 +21,14 @@ Values: TypeAlias = str | int | Sequence[str | int]
 
 
 @dataclass(frozen=True)
+class WholeMatrix:
+    """What a shard is a part of: the names of the artifacts, and the axes of each cell by id."""
+
+    project: str = ""
+    cells: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
 class Cell:
     """One value of each axis.
 
@@ -38,6 +46,7 @@ class Cell:
     choices: Mapping[str, str] = field(hash=False)
     unsupported: str | None
     _user_axes: Mapping[str, UserAxis] = field(compare=False, repr=False)
+    whole: WholeMatrix = field(default=WholeMatrix(), compare=False, repr=False)
 
     @property
     def target(self) -> str:

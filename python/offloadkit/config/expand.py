@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from offloadkit.config.axes import fixed_value, toolchain_value
-from offloadkit.config.cell import Cell, names_no_arch
+from offloadkit.config.cell import Cell, WholeMatrix, names_no_arch
 from offloadkit.config.checks import choice
 from offloadkit.config.matrix import Matrix
 from offloadkit.config.origin import blame
@@ -85,7 +85,9 @@ def expand(project: Project, overrides: Overrides) -> list[Cell]:
                     _user_axes=matrix.axes,
                 )
             )
-    return _without_excluded(cells, project)
+    cells = _without_excluded(cells, project)
+    whole = WholeMatrix(", ".join(project.artifacts), {cell.id: cell.axes for cell in cells})
+    return [replace(cell, whole=whole) for cell in cells]
 
 
 def retarget(cell: Cell, targets: tuple[Target, ...]) -> Cell:

@@ -5,14 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from offloadkit.build.documents import bounded_log, matrix_fields
+from offloadkit.config import Cell
 from offloadkit.testing.execution import LOG_FILE
 from offloadkit.testing.job import BAD_STATUSES, Result
 
 _NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def tests_document(results: Sequence[Result]) -> dict[str, object]:
-    return {"tests": [_test_document(result) for result in results]}
+def tests_document(results: Sequence[Result], cells: Sequence[Cell]) -> dict[str, object]:
+    """`cells` are those of the matrix that this run took up."""
+    return {**matrix_fields(cells), "tests": [_test_document(result) for result in results]}
 
 
 def _test_document(result: Result) -> dict[str, object]:
@@ -26,6 +29,7 @@ def _test_document(result: Result) -> dict[str, object]:
         "reason": verdict.reason,
         "command": verdict.command or None,
         "log": str(job.folder / LOG_FILE) if verdict.log else None,
+        "log_text": bounded_log(verdict.log) if verdict.failure else None,
         "seconds": round(verdict.seconds, 3),
         "attempts": verdict.attempts,
     }
