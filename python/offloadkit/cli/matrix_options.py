@@ -7,7 +7,7 @@ from pathlib import Path
 
 from offloadkit import _core
 from offloadkit.config import CONFIG_NAME, Cell, Overrides, Project, expand, load_project
-from offloadkit.errors import UsageError
+from offloadkit.errors import UsageError, suggestion
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
@@ -57,6 +57,14 @@ def add_matrix_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--fat", action=argparse.BooleanOptionalAction, help="put all targets into one binary"
+    )
+    group.add_argument(
+        "--cells",
+        metavar="LIST",
+        type=_list,
+        action="extend",
+        default=[],
+        help="only the cells with these ids, of the matrix that the other options give",
     )
 
 
@@ -108,6 +116,28 @@ def chosen_project(arguments: argparse.Namespace) -> Project:
 
 
 def chosen_cells(project: Project, arguments: argparse.Namespace) -> list[Cell]:
+    return selected_cells(whole_matrix(project, arguments), arguments.cells)
+
+
+def selected_cells(cells: Sequence[Cell], ids: Sequence[str]) -> list[Cell]:
+    """Those with these ids or portable ids, in the matrix's order. No ids select them all."""
+    known = {name.lower(): cell.id for cell in cells for name in (cell.portable_id, cell.id)}
+    exact = {cell.id for cell in cells}
+    chosen = set()
+    for word in ids:
+        if word.lower() not in known:
+            raise UsageError(
+                f"--cells: the matrix has no cell {word!r} under these options and the config's "
+                f"exclusions; {suggestion(word, [cell.id for cell in cells])}"
+            )
+        chosen.add(word if word in exact else known[word.lower()])
+    return [cell for cell in cells if cell.id in chosen or not ids]
+
+
+def whole_matrix(
+    project: Project, arguments: argparse.Namespace, *, portable: bool = False
+) -> list[Cell]:
+    """The cells before --cells narrows them."""
     axes: dict[str, list[str]] = {}
     for name, values in arguments.axis:
         axes.setdefault(name, []).extend(values)
@@ -120,7 +150,7 @@ def chosen_cells(project: Project, arguments: argparse.Namespace) -> list[Cell]:
         fat=arguments.fat,
         axes=axes,
     )
-    return expand(project, overrides)
+    return expand(project, overrides, portable=portable)
 
 
 def chosen_build_folder(project: Project, arguments: argparse.Namespace) -> Path:

@@ -35,9 +35,13 @@ class Cell:
     `targets` has several entries only in a fat cell. `choices` holds the values of the config's own
     axes, and the toolchain's name where toolchains are an axis. `unsupported` says why the
     combination cannot exist, if that is known without asking the compiler.
+
+    `portable_id` is the id as far as it is known where no compiler is installed: it has "default"
+    for a driver that is left to the compiler, and a toolchain as the matrix lists it.
     """
 
     id: str
+    portable_id: str = field(compare=False)
     targets: tuple[Target, ...]
     mode: str
     driver: str

@@ -1,9 +1,12 @@
 """Turns a project's matrix, narrowed or overridden by options, into cells."""
 
+import contextlib
 import itertools
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from offloadkit.config.axes import fixed_value, toolchain_value
 from offloadkit.config.cell import Cell, WholeMatrix, names_no_arch
@@ -22,6 +25,7 @@ from offloadkit.toolchains import (
 )
 
 MOST_CELLS = 10_000
+DEFAULT_DRIVER = "default"
 _IMPLIED = (None,)
 
 
@@ -49,14 +53,18 @@ class _Device:
     suffix: tuple[str, ...]
 
 
-def expand(project: Project, overrides: Overrides) -> list[Cell]:
-    """The cells that are not excluded. Narrowing a matrix never changes the id of a cell."""
+def expand(project: Project, overrides: Overrides, *, portable: bool = False) -> list[Cell]:
+    """The cells that are not excluded. Narrowing a matrix never changes the id of a cell.
+
+    With `portable`, no compiler is looked for: the cells have their portable ids, and can be
+    listed but not built.
+    """
     matrix = project.matrix
     devices = _devices(matrix, overrides)
     modes = _fixed("mode", overrides.modes) or matrix.modes
     drivers = _fixed("driver", overrides.drivers) or matrix.drivers or _IMPLIED
     user_values = _user_values(matrix, overrides)
-    toolchains = _toolchains(matrix, overrides)
+    toolchains = _toolchains(matrix, overrides, portable)
     axes = (devices, modes, drivers, toolchains, *user_values.values())
     if (count := math.prod(map(len, axes))) > MOST_CELLS:
         raise UsageError(
@@ -66,8 +74,9 @@ def expand(project: Project, overrides: Overrides) -> list[Cell]:
 
     toolchain_is_axis = max(len(matrix.toolchains), len(toolchains)) > 1
     cells = []
-    for device, mode, driver, toolchain in itertools.product(devices, modes, drivers, toolchains):
-        driver = driver or toolchain.default_driver
+    for device, mode, named, toolchain in itertools.product(devices, modes, drivers, toolchains):
+        driver = named or (DEFAULT_DRIVER if portable else toolchain.default_driver)
+        listed = {"toolchain": toolchains[toolchain]} if toolchain_is_axis else {}
         for values in itertools.product(*user_values.values()):
             choices = dict(zip(user_values, values, strict=True))
             if toolchain_is_axis:
@@ -75,6 +84,7 @@ def expand(project: Project, overrides: Overrides) -> list[Cell]:
             cells.append(
                 Cell(
                     id=_cell_id(device, mode, driver, choices),
+                    portable_id=_cell_id(device, mode, named or DEFAULT_DRIVER, choices | listed),
                     targets=device.targets,
                     mode=mode,
                     driver=driver,
@@ -167,9 +177,14 @@ def _user_values(matrix: Matrix, overrides: Overrides) -> dict[str, Sequence[str
     return values
 
 
-def _toolchains(matrix: Matrix, overrides: Overrides) -> list[Toolchain]:
-    if overrides.toolchains or not matrix.toolchains:
-        names = [*map(toolchain_value, overrides.toolchains)]
-        return list(dict.fromkeys(map(find_toolchain, names))) or [find_toolchain()]
-    with blame(matrix.origin):
-        return list(dict.fromkeys(map(find_toolchain, matrix.toolchains)))
+def _toolchains(matrix: Matrix, overrides: Overrides, portable: bool) -> dict[Toolchain, str]:
+    """Each with its part of a portable id. A path differs between machines; its position not."""
+    words = dict.fromkeys(map(toolchain_value, overrides.toolchains)) or matrix.toolchains or [""]
+    from_config = matrix.toolchains and not overrides.toolchains
+    toolchains: dict[Toolchain, str] = {}
+    with blame(matrix.origin) if from_config else contextlib.nullcontext():
+        for position, word in enumerate(words, 1):
+            name = f"toolchain{position}" if os.sep in word else word
+            toolchain = Toolchain(name, Path(word)) if portable else find_toolchain(word)
+            toolchains.setdefault(toolchain, name)
+    return toolchains
