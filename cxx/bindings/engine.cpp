@@ -2,6 +2,7 @@
 #include "engine/build.h"
 #include "engine/callable.h"
 #include "engine/command.h"
+#include "engine/journal.h"
 #include "engine/stage_runner.h"
 
 using namespace pybind11::literals;
@@ -33,6 +34,7 @@ void bind_record(py::module_ &module) {
       .def_property_readonly("tool", [](const Record &r) { return OsString{r.tool}; })
       .def_property_readonly("argv", [](const Record &r) { return to_python(r.argv); })
       .def_property_readonly("cwd", [](const Record &r) { return to_path(r.cwd); })
+      .def_property_readonly("variables", [](const Record &r) { return to_python(r.variables); })
       .def_property_readonly("ok", &Record::ok)
       .def_readonly("exit_code", &Record::exit_code)
       .def_readonly("signal", &Record::signal)
@@ -193,6 +195,11 @@ void bind_commands(py::module_ &module) {
         return with_job(argv, cwd, env, default_settings(), ask);
       },
       "argv"_a, "cwd"_a, "env"_a);
+  module.def(
+      "read_records", [](const OsString &folder) { return Journal(folder.bytes).read(); },
+      "folder"_a);
+  module.def("standing_failures",
+             [] { return Journal::of_failures(Environment::of_this_process()).read(); });
 }
 
 struct CacheStatistics {

@@ -119,10 +119,12 @@ const std::string &processor() {
   return identity;
 }
 
+bool is_hidden_input(StringRef variable) { return matches(variable, steering); }
+
 std::string hidden_inputs(const Environment &environment) {
   Encoder encoder;
   for (const auto &[name, value] : environment.variables())
-    if (matches(name, steering))
+    if (is_hidden_input(name))
       encoder(name, value);
   return encoder.bytes;
 }

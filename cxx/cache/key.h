@@ -33,6 +33,7 @@ Key question_key(const Arguments &argv, const Site &site);
 /// What -march=native goes by.
 const std::string &processor();
 /// The variables that steer tools without any trace of it.
+bool is_hidden_input(llvm::StringRef variable);
 std::string hidden_inputs(const Environment &environment);
 
 } // namespace offloadkit

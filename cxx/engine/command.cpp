@@ -90,11 +90,12 @@ bool has_one_source(const Execution &execution) {
 
 /// An error in the only source stands as it is. For any other the driver has the last word: it adds
 /// its own lines and may go on to other sources, and the stages that it starts are in the cache by
-/// now. Running a crash again is not worth that.
+/// now.
 void settle_failure(const Execution &execution, const Arguments &argv, Outcome &outcome) {
   const Job &job = execution.job;
   const Record &culprit = *outcome.record.culprit();
-  if (culprit.signal || culprit.out_of_memory) {
+  const bool stopped = culprit.timed_out || culprit.interrupted || culprit.out_of_memory;
+  if (stopped || (culprit.signal && !job.engine.settings.repeat_crashes)) {
     const std::string ending = culprit.timed_out ? "ran into the time limit"
                                : culprit.signal  ? "died: " + std::string(strsignal(culprit.signal))
                                                  : "ran out of memory";

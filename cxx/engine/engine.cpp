@@ -40,8 +40,8 @@ llvm::Expected<Workshop &> Engine::workshop() {
     const std::string pool =
         own_pool ? settings.pool
                  : path_from(llvm::sys::path::parent_path((*scratch)->path()), "pool");
-    opened.reset(
-        new Workshop{*scratch, {}, {pool, {settings.jobs, settings.memory, own_pool}, interrupt}});
+    const Pool::Limits limits{settings.jobs, settings.memory, own_pool, settings.makeflags};
+    opened.reset(new Workshop{*scratch, {}, {pool, limits, interrupt}});
   }
   return *opened;
 }

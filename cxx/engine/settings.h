@@ -23,6 +23,10 @@ struct Settings {
   std::string pool;
   /// From whoever sees many launchers: how many commands have the same flags as this one.
   unsigned peers = 1;
+  /// MAKEFLAGS, in a launcher that another's build tool started.
+  std::string makeflags;
+  /// Has the driver report a stage's crash in its own words, which takes a second run.
+  bool repeat_crashes = false;
 
   static llvm::Expected<Settings> from(const Environment &environment);
 };

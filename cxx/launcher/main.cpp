@@ -1,19 +1,18 @@
 // offloadkit-launch COMPILER ARGUMENT...: runs one compiler command through the engine.
 #include "engine/command.h"
-
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
+#include "engine/journal.h"
 
 #include <csignal>
 #include <cstdio>
 #include <unistd.h>
 
 using namespace offloadkit;
+using llvm::StringRef;
 
 namespace {
 
 constexpr int wrong_usage = 2;
+constexpr size_t failures_kept = 100;
 
 // A signal handler is called with no context.
 Interrupt *current_interrupt = nullptr;
@@ -30,8 +29,49 @@ void stop_on_signals(Interrupt &interrupt) {
       signal(number, SIG_IGN);
 }
 
+/// Only those that can matter, since the others may be secret.
+std::vector<std::string> variables_asked_for(const Observation &seen,
+                                             const Environment &environment) {
+  std::vector<std::string> entries;
+  for (const auto &[name, value] : environment.variables())
+    if (name == "PATH" || is_hidden_input(name) ||
+        llvm::any_of(seen.facts, [&name = name](const Fact &fact) {
+          return fact.kind == Fact::Kind::Variable && fact.name == name;
+        }))
+      entries.push_back((llvm::Twine(name) + "=" + value).str());
+  return entries;
+}
+
+/// Whoever asks for the records looks after the failures too. Otherwise they wait for `repro`.
+void keep_record(const Job &job, const Arguments &argv, const std::optional<Outcome> &outcome) {
+  const Environment &environment = job.site.environment;
+  Record record = outcome ? outcome->record : Record{.kind = "plain", .started = now()};
+  record.argv = argv;
+  record.cwd = job.site.cwd;
+  if (const StringRef folder = environment.get("OFFLOADKIT_RECORDS").value_or("");
+      !folder.empty()) {
+    if (outcome || !job.output.empty())
+      Journal(folder.str()).note(job, record);
+    return;
+  }
+  const Journal failures = Journal::of_failures(environment);
+  if (!outcome || record.ok())
+    return failures.forget(job, record);
+  record.variables = variables_asked_for(outcome->seen, environment);
+  failures.note(job, record);
+  failures.trim(failures_kept);
+}
+
+/// The driver writes to a pipe, so it cannot see the terminal. A later option still overrides this.
+Arguments with_colours(Arguments argv, const Environment &environment) {
+  if (isatty(STDERR_FILENO) && environment.get("TERM").value_or("dumb") != "dumb" &&
+      environment.get("NO_COLOR").value_or("").empty())
+    argv.insert(argv.begin() + 1, "-fcolor-diagnostics");
+  return argv;
+}
+
 /// Gives nothing if the command should run as it is.
-std::optional<Record> run_through_engine(const Settings &settings, Arguments argv,
+std::optional<Record> run_through_engine(const Settings &settings, const Arguments &argv,
                                          const Environment &environment) {
   Engine engine(settings);
   stop_on_signals(engine.interrupt);
@@ -40,38 +80,17 @@ std::optional<Record> run_through_engine(const Settings &settings, Arguments arg
   const Job job = make_job(engine, argv, working_folder(".", environment), environment);
   std::optional<Outcome> outcome;
   const Route route = route_of(job, argv);
-  // The driver writes to a pipe, so it cannot see the terminal. A later option still overrides
-  // this.
-  if (route == Route::Driver && !settings.exact && isatty(STDERR_FILENO) &&
-      environment.get("TERM").value_or("dumb") != "dumb" &&
-      environment.get("NO_COLOR").value_or("").empty())
-    argv.insert(argv.begin() + 1, "-fcolor-diagnostics");
+  const bool colours = route == Route::Driver && !settings.exact;
   if (route != Route::Plain)
-    outcome = llvm::expectedToOptional(run_command(job, argv, route));
+    outcome = llvm::expectedToOptional(
+        run_command(job, colours ? with_colours(argv, environment) : argv, route));
   current_interrupt = nullptr;
+  if (!stopped_by)
+    keep_record(job, argv, outcome);
   if (outcome)
     return std::move(outcome->record);
   signal(SIGXFSZ, on_large_file);
   return std::nullopt;
-}
-
-/// Tells whoever runs many launchers which stage failed, without their having to parse its output.
-void leave_record(const std::string &folder, const Record &culprit) {
-  const auto text = [](const std::string &bytes) {
-    return llvm::json::isUTF8(bytes) ? bytes : llvm::json::fixUTF8(bytes);
-  };
-  llvm::json::Array argv;
-  for (const std::string &argument : culprit.argv)
-    argv.push_back(text(argument));
-  const llvm::json::Value record = llvm::json::Object{
-      {"kind", culprit.kind},           {"tool", text(culprit.tool)},
-      {"argv", std::move(argv)},        {"cwd", text(culprit.cwd)},
-      {"stdout", text(culprit.out)},    {"stderr", text(culprit.err)},
-      {"exit_code", culprit.exit_code}, {"signal", culprit.signal},
-      {"timed_out", culprit.timed_out}, {"out_of_memory", culprit.out_of_memory}};
-  std::ignore = llvm::sys::fs::create_directories(folder);
-  replace_file(llvm::formatv("{0}/{1:f6}-{2}.json", folder, now(), getpid()),
-               llvm::formatv("{0}\n", record).str());
 }
 
 int die_of(int number) {
@@ -97,9 +116,14 @@ int main(int argc, char **argv) {
     fprintf(stderr, "offloadkit-launch: %s\n", toString(settings.takeError()).c_str());
     return wrong_usage;
   }
+  settings->repeat_crashes = true;
+  if (settings->pool.empty())
+    settings->makeflags = environment.get("MAKEFLAGS").value_or("");
 
-  std::optional<Record> record =
-      run_through_engine(*settings, {argv + 1, argv + argc}, environment);
+  // Inside another engine's stage, that engine makes stages of the compiler's programs.
+  std::optional<Record> record;
+  if (!environment.get(log_variable))
+    record = run_through_engine(*settings, {argv + 1, argv + argc}, environment);
   if (stopped_by) {
     record.reset();
     return stopped_by == SIGINT ? 128 + SIGINT : die_of(stopped_by);
@@ -109,8 +133,6 @@ int main(int argc, char **argv) {
     fprintf(stderr, "offloadkit-launch: %s: %s\n", argv[1], strerror(errno));
     return 127;
   }
-  if (const auto folder = environment.get("OFFLOADKIT_RECORDS"); folder && !record->ok())
-    leave_record(folder->str(), *record->culprit());
   fwrite(record->out.data(), 1, record->out.size(), stdout);
   fflush(stdout);
   fwrite(record->err.data(), 1, record->err.size(), stderr);

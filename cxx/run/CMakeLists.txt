@@ -1,6 +1,6 @@
 add_library(offloadkit_run STATIC
-  descriptor.cpp environment.cpp memory.cpp pool.cpp process.cpp record.cpp relay.cpp scratch.cpp
-  tracer.cpp
+  descriptor.cpp environment.cpp jobserver.cpp memory.cpp pool.cpp process.cpp record.cpp
+  relay.cpp scratch.cpp tracer.cpp
 )
 target_link_libraries(offloadkit_run PUBLIC LLVMSupport)
 

@@ -64,7 +64,8 @@ private:
 
 Pool::Pool(const std::string &file, Limits limits, const Interrupt &interrupt)
     : file(Descriptor::open(file, O_RDWR | O_CREAT, 0600)), limits(limits),
-      cores(limits.strict ? limits.jobs : usable_cores()), interrupt(interrupt), own(slots) {}
+      cores(limits.strict ? limits.jobs : usable_cores()), interrupt(interrupt),
+      jobserver(Jobserver::join(limits.makeflags)), own(slots) {}
 
 std::optional<Pool::Place> Pool::try_acquire(const Claim &claim) {
   if (held >= limits.jobs)
@@ -74,7 +75,7 @@ std::optional<Pool::Place> Pool::try_acquire(const Claim &claim) {
   if (slot == slots || ((held || limits.strict) && ledger.holders >= std::max(limits.jobs, cores)))
     return std::nullopt;
   const uint64_t budget = ledger.budget(), wanted = claim(budget);
-  if (ledger.holders && ledger.claimed + wanted > budget)
+  if ((ledger.holders && ledger.claimed + wanted > budget) || (jobserver && !jobserver->hold(held)))
     return std::nullopt;
   ledger.write(slot, wanted);
   ++held;
@@ -111,7 +112,8 @@ Pool::Place::~Place() {
   const std::lock_guard lock(pool->mutex);
   pool->own[slot] = 0;
   pool->file.unlock(slot);
-  --pool->held;
+  if (--pool->held && pool->jobserver)
+    pool->jobserver->hold(pool->held - 1);
   pool->changed.notify_all();
 }
 

@@ -7,6 +7,7 @@
 
 #include "run/descriptor.h"
 #include "run/interrupt.h"
+#include "run/jobserver.h"
 
 #include <condition_variable>
 #include <functional>
@@ -48,6 +49,8 @@ public:
     uint64_t memory = 0;
     /// Makes `jobs` the limit for all processes together.
     bool strict = false;
+    /// Under a jobserver that this names, each place but the first takes one of its tokens.
+    std::string makeflags;
   };
   Pool(const std::string &file, Limits limits, const Interrupt &interrupt);
 
@@ -64,6 +67,7 @@ private:
   Limits limits;
   unsigned cores;
   const Interrupt &interrupt;
+  std::unique_ptr<Jobserver> jobserver;
 
   std::mutex mutex;
   std::condition_variable changed;

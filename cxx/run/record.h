@@ -14,6 +14,8 @@ struct Record {
   std::string kind, tool;
   std::vector<std::string> argv;
   std::string cwd;
+  /// Of a launcher's failed command, the variables that its programs asked for, as "NAME=value".
+  std::vector<std::string> variables;
 
   int exit_code = 0, signal = 0;
   bool timed_out = false, out_of_memory = false, interrupted = false;

@@ -20,6 +20,20 @@ llvm::Error no_room(const std::string &folder) {
                                            code.message() + ". Set TMPDIR to another folder.");
 }
 
+void remove_abandoned(const std::string &folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end && !error;
+       entry.increment(error)) {
+    if (!entry->path().starts_with(folder + prefix))
+      continue;
+    const Descriptor lock = Descriptor::open(entry->path(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0)
+      std::ignore = fs::remove_directories(entry->path());
+  }
+}
+
+} // namespace
+
 llvm::Expected<std::string> users_folder(const Environment &environment) {
   llvm::StringRef base = environment.get("TMPDIR").value_or("").rtrim('/');
   // Drivers escape some of these when they print a path, and tools split lists at the others.
@@ -35,20 +49,6 @@ llvm::Expected<std::string> users_folder(const Environment &environment) {
   }
   return folder;
 }
-
-void remove_abandoned(const std::string &folder) {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end && !error;
-       entry.increment(error)) {
-    if (!entry->path().starts_with(folder + prefix))
-      continue;
-    const Descriptor lock = Descriptor::open(entry->path(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0)
-      std::ignore = fs::remove_directories(entry->path());
-  }
-}
-
-} // namespace
 
 llvm::Expected<std::shared_ptr<Scratch>> Scratch::create(const Environment &environment) {
   auto folder = users_folder(environment);

@@ -13,6 +13,9 @@
 
 namespace offloadkit {
 
+/// The user's private folder under TMPDIR, which holds all the others.
+llvm::Expected<std::string> users_folder(const Environment &environment);
+
 class Scratch : public std::enable_shared_from_this<Scratch> {
 public:
   static llvm::Expected<std::shared_ptr<Scratch>> create(const Environment &environment);

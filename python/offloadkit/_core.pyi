@@ -53,6 +53,10 @@ class Record:
     @property
     def outputs(self) -> list[Path]: ...
     @property
+    def variables(self) -> list[str]:
+        """Of a standing failure: those that its programs asked for, as "NAME=value"."""
+
+    @property
     def files_read(self) -> list[str]:
         """Of a stage that failed: the other files that it read, as it spelt them.
 
@@ -163,6 +167,15 @@ def run(
     settings: Settings,
 ) -> Record:
     """Runs one compiler command through the engine, as offloadkit-launch does."""
+
+def read_records(folder: str | os.PathLike[str]) -> list[Record]:
+    """What launchers left in the folder that OFFLOADKIT_RECORDS named, the oldest first.
+
+    Their temporary files are gone. A command that ran as it is has the kind "plain", and no status.
+    """
+
+def standing_failures() -> list[Record]:
+    """The commands of other builds that failed in the launcher and have not succeeded since."""
 
 def ask_driver(argv: Sequence[str], cwd: str | os.PathLike[str], env: Mapping[str, str]) -> Record:
     """Runs a command that only prints, such as `--version` or `-###`.

@@ -1,7 +1,6 @@
 """Names the failure of a RUN line."""
 
 import hashlib
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -9,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from offloadkit.debug import Failure
+from offloadkit import _core
+from offloadkit.debug import Failure, diagnose
 from offloadkit.debug.failure import diagnose_outcome
 from offloadkit.testing import shell
 
@@ -34,11 +34,10 @@ def failure_of(results: Sequence[Any], records: Path, *, is_run_line: bool) -> F
     if program == "FileCheck" and (error := _CHECK_ERROR.search(result.stderr)):
         check = filter(None, [error[3].strip()])
         return named_failure(vague, program, error[2], list(check), error[1])
-    if shell.compiles(result.command) and (files := sorted(records.glob("*.json"))):
-        stage = json.loads(files[-1].read_bytes())
-        output = f"{stage.pop('stdout')}\n{stage.pop('stderr')}"
-        del stage["argv"]
-        return diagnose_outcome(output=output, **stage)
+    if shell.compiles(result.command):
+        for record in reversed(_core.read_records(records)):
+            if not record.ok:
+                return diagnose(record)
     if "not" in words[: next((n for n, w in enumerate(words) if w.endswith(program)), 0)]:
         return named_failure(vague, program, "Did not fail in the way that `not` expects")
     if shell.VIEWER in words and (refusal := re.match(r"error: ([\w-]+): (.*)", result.stderr)):

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias, cast, get_args
 from offloadkit.config import Cell, Project
 from offloadkit.config.checks import choice
 from offloadkit.testing.devices import Device
-from offloadkit.testing.tools import find_launcher
 from offloadkit.toolchains import MissingPart, Toolchain
 from offloadkit.toolchains.intel import OCLOC
+from offloadkit.toolchains.stand_in import find_launcher
 
 Phase: TypeAlias = Literal["full", "build-only", "run-only"]
 DEFAULT_TIMEOUT = 600.0

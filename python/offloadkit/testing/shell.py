@@ -11,7 +11,8 @@ from typing import Any
 
 from lit import ShCommands, ShUtil
 
-LAUNCHER = "offloadkit-launch"
+from offloadkit.toolchains.stand_in import LAUNCHER
+
 VIEWER = "offloadkit.testing.views"
 
 _SPECIAL = " \t'\"\\;&|<>*?%#!"

@@ -1,26 +1,11 @@
 """The programs and flags that a test of either kind gets in a cell."""
 
-import os
-import shutil
-import sys
-import sysconfig
-from pathlib import Path
-
 from offloadkit.config import Cell, Project
 from offloadkit.config.axes import MODES
 from offloadkit.config.flags import compile_flags, linker_only_flags
 from offloadkit.debug import reader
-from offloadkit.errors import UsageError
-from offloadkit.testing.shell import LAUNCHER
 
 LIBEXEC = reader.PROGRAM.parent
-
-
-def find_launcher() -> str:
-    folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), *os.get_exec_path()]
-    if launcher := shutil.which(LAUNCHER, path=os.pathsep.join(folders)):
-        return str(Path(launcher).absolute())
-    raise UsageError(f"{LAUNCHER} is neither beside offloadkit nor on PATH; install it again")
 
 
 def compiler_flags(project: Project, cell: Cell, *, with_mode: bool) -> list[str]:

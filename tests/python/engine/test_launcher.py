@@ -1,6 +1,5 @@
 """offloadkit-launch behaves as the compiler that it is put in front of."""
 
-import json
 import os
 import subprocess
 
@@ -95,12 +94,17 @@ def test_without_a_folder_for_temporary_files_the_compiler_still_runs(project):
     assert run(project, project.compiler, "-Iinclude", "-c", "main.cpp", env=environment)[0] == 0
 
 
-def test_a_failed_stage_is_left_where_asked(project):
-    project.write("main.cpp", "broken")
+def test_the_newest_record_of_each_output_is_left_where_asked(project):
     environment = os.environ | {"OFFLOADKIT_RECORDS": "records"}
-    run(project, project.compiler, "-c", "main.cpp", env=environment)
-    (record,) = [json.loads(path.read_text()) for path in project.root.glob("records/*")]
-    assert (record["kind"], record["exit_code"]) == ("host-compile", 1)
+    argv = [project.compiler, *project.flags, "-c", "main.cpp", "-o"]
+    run(project, *argv, "one.o", env=environment)
+    run(project, *argv, "two.o", env=environment)
+    project.write("main.cpp", "broken")
+    run(project, *argv, "one.o", env=environment)
+    two, one = _core.read_records(project.root / "records")
+    assert (two.argv, two.ok) == ([*argv, "two.o"], True)
+    assert (one.culprit.kind, one.exit_code) == ("host-compile", 1)
+    assert _core.standing_failures() == []
 
 
 def test_launchers_that_name_one_pool_share_its_places(fake):
