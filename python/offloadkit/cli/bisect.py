@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="toolchains are those of --toolchain, good first, or else the installed releases",
     )
     matrix_options.add_project_options(parser)
-    parser.usage = "%(prog)s toolchains|commits|passes [SOURCE...] [options] [-- COMPILER FLAGS]"
+    parser.usage = "%(prog)s toolchains|commits|passes [SOURCE...] [options]\n"
+    parser.usage += f"{'[-- COMPILER FLAGS]':>44}"
     add_json_option(parser)
     parser.add_argument("-y", "--yes", action="store_true", help="install releases unasked")
 

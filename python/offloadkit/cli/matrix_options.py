@@ -7,7 +7,17 @@ from pathlib import Path
 
 from offloadkit import _core
 from offloadkit.config import CONFIG_NAME, Cell, Overrides, Project, expand, load_project
+from offloadkit.config.checks import artifact_name
 from offloadkit.errors import UsageError, suggestion
+
+_AXIS_OPTIONS = {
+    "--targets": "nvptx, amdgcn, spir64_gen, spir64, spir64_x86_64; with an arch as in "
+    "nvptx:sm_80 (default: the first three)",
+    "--modes": "debug, release, relwithdebinfo (default: release)",
+    "--drivers": "old, new (default: the compiler's own)",
+    "--codegen": "aot, jit (default: what the target implies)",
+    "--toolchain": "installed names or paths of compilers (default: the one found)",
+}
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
@@ -32,21 +42,19 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_axis_options(group: argparse._ActionsContainer, *options: str) -> None:
+    for option in options:
+        description = _AXIS_OPTIONS[option]
+        group.add_argument(
+            option, metavar="LIST", type=_list, action="extend", default=[], help=description
+        )
+
+
 def add_matrix_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "matrix", "Each LIST has commas between its values, and replaces that of the config."
     )
-    for option, description in {
-        "--targets": "nvptx, amdgcn, spir64_gen, spir64, spir64_x86_64; with an arch as in "
-        "nvptx:sm_80 (default: the first three)",
-        "--modes": "debug, release, relwithdebinfo (default: release)",
-        "--drivers": "old, new (default: the compiler's own)",
-        "--codegen": "aot, jit (default: what the target implies)",
-        "--toolchain": "installed names or paths of compilers (default: the one found)",
-    }.items():
-        group.add_argument(
-            option, metavar="LIST", type=_list, action="extend", default=[], help=description
-        )
+    add_axis_options(group, *_AXIS_OPTIONS)
     group.add_argument(
         "--axis",
         metavar="NAME=LIST",
@@ -96,7 +104,7 @@ def chosen_project(arguments: argparse.Namespace) -> Project:
     if arguments.sources:
         project = Project(folder=folder)
         add = project.shared_library if arguments.shared else project.executable
-        add(_artifact_name(arguments.sources[0]), arguments.sources)
+        add(artifact_name(Path(arguments.sources[0]).stem), arguments.sources)
     elif not (folder / CONFIG_NAME).is_file():
         raise UsageError(
             f"there is no {CONFIG_NAME} in {folder.resolve()}; name sources to build, or the "
@@ -167,10 +175,6 @@ def chosen_settings(arguments: argparse.Namespace) -> _core.Settings:
         jobs=arguments.jobs,
         time_limit=arguments.time_limit,
     )
-
-
-def _artifact_name(source: str) -> str:
-    return "_".join(re.findall(r"\w[\w.+-]*", Path(source).stem)) or "app"
 
 
 def _list(text: str) -> Sequence[str]:

@@ -46,3 +46,8 @@ def file_name(what: str, name: object) -> str:
             f"{name!r} cannot be the name of {what}; use a string of letters, digits and _ . + -"
         )
     return name
+
+
+def artifact_name(text: str) -> str:
+    """The nearest to `text` that `file_name` accepts."""
+    return "_".join(_NAME.findall(text)) or "app"

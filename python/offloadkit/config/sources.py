@@ -12,7 +12,19 @@ from pathlib import Path
 from offloadkit.errors import UsageError, suggestion
 
 C_SUFFIX = ".c"
-_SUFFIXES = (C_SUFFIX, ".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", ".CC", ".CXX", ".C++")
+SOURCE_SUFFIXES = (
+    C_SUFFIX,
+    ".cpp",
+    ".cc",
+    ".cxx",
+    ".c++",
+    ".cp",
+    ".C",
+    ".CPP",
+    ".CC",
+    ".CXX",
+    ".C++",
+)
 
 
 def find_sources(patterns: Iterable[str], folder: Path) -> tuple[str, ...]:
@@ -21,7 +33,7 @@ def find_sources(patterns: Iterable[str], folder: Path) -> tuple[str, ...]:
     if not sources:
         raise UsageError("there are no sources; list at least one")
     for source in sources:
-        if not source.endswith(_SUFFIXES):
+        if not source.endswith(SOURCE_SUFFIXES):
             raise UsageError(
                 f"{source} is not a C or C++ source; list only files that end in .cpp, .cc, .cxx "
                 "or .c, and pass objects and libraries as flags"
@@ -51,7 +63,7 @@ def _matches(pattern: str, folder: Path) -> list[str]:
     neighbours = sorted(
         str(Path(pattern).parent / file.name)
         for file in path.parent.glob("*")
-        if file.suffix in _SUFFIXES
+        if file.suffix in SOURCE_SUFFIXES
     )
     cure = suggestion(pattern, neighbours) if neighbours else "correct the path"
     raise UsageError(f"there is no source {pattern} in {folder}; {cure}")

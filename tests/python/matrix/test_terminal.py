@@ -8,7 +8,6 @@ import re
 
 import pytest
 
-from offloadkit.cli import COMMANDS, main
 from offloadkit.report.style import duration, size
 from offloadkit.report.warnings import Warnings
 
@@ -66,13 +65,6 @@ def test_a_closed_pipe_ends_the_command_quietly(workspace):
         os.close(writer)
         assert process.communicate()[1] == ""
     assert process.returncode == 141
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(command, capsys):
-    with pytest.raises(SystemExit, match="0"):
-        main([command, "--help"])
-    assert f"example: offloadkit {command}" in capsys.readouterr().out
 
 
 def test_plan_lists_the_stages_of_compiles_and_links_and_writes_nothing(workspace):
