@@ -92,8 +92,7 @@ std::multiset<std::string> sections_of(StringRef object) {
   return described;
 }
 
-bool sections_come_out_alike(const Job &job, const Arguments &model) {
-  Probe probe(job, model);
+bool sections_come_out_alike(Probe &probe) {
   const StringRef package = "device code";
   const Arguments whole{
       "-fsycl-is-host",  "-emit-obj",
@@ -114,8 +113,7 @@ std::optional<Task> without_device_code(const Job &job, const Task &task, Seat &
       !has_any(argv, {"-emit-obj"}) || value_of(argv, "-o").empty() || has_any(argv, obstacles))
     return std::nullopt;
   seat.reset();
-  if (!job.engine.probes.get("embed " + argv[0],
-                             [job, argv] { return sections_come_out_alike(job, argv); }))
+  if (!probe_passes(job, argv, "embed", sections_come_out_alike))
     return std::nullopt;
   Task bare{without_embedding(argv), task.role, task.identity};
   llvm::find(bare.argv, "-o")[1] = job.scratch->fresh("host.o");

@@ -47,7 +47,7 @@ struct Job {
   /// As the command spells it. Empty if the driver chooses it.
   std::string output;
   double priority = 0;
-  /// How many commands with the same flags are to run, this one included.
+  /// How many commands with the same flags are to run, this one included. 0 if unknown.
   unsigned peers = engine.settings.peers;
   /// Has each stage inside another keep its files, which the outer one would delete.
   bool keep_files = false;

@@ -199,12 +199,11 @@ void Execution::restore_set_aside(size_t last, Observation &seen) const {
 
 Outcome Execution::run_all() {
   stop_at_failure = true;
-  // A preamble pays from its second use, and costs nothing on a core that would idle.
   std::vector<std::future<std::optional<Record>>> preambles;
-  if (job.peers > 1 || llvm::cantFail(job.engine.workshop()).pool.has_room(2))
-    for (const Stage &stage : stages)
-      if (const Task task{stage.argv, stage.role}; may_use_preamble(task))
-        preambles.push_back(std::async(std::launch::async, prepare_preamble, job, task));
+  for (const Stage &stage : stages)
+    if (const Task task{stage.argv, stage.role}; may_use_preamble(task))
+      preambles.push_back(std::async(std::launch::async, prepare_preamble, job, task,
+                                     llvm::cantFail(job.engine.workshop()).pool.has_room(2)));
   std::vector<size_t> goals(stages.size());
   std::iota(goals.begin(), goals.end(), 0);
   for (const Stage &stage : stages)

@@ -49,8 +49,7 @@ Arguments back_of(Arguments argv) {
   return argv;
 }
 
-bool halves_give_the_whole(const Job &job, const Arguments &model) {
-  Probe probe(job, model);
+bool halves_give_the_whole(Probe &probe) {
   const Arguments whole{"-fsycl-is-host", "-O2", "-emit-obj", "-include", probe.write(R"(
     static float square(float x) { return x * x; }
     float norm(const float *x, int n) { float sum = 0; while (n--) sum += square(x[n]); return sum; }
@@ -70,8 +69,7 @@ std::optional<Halves> split_at_ir(const Job &job, const Task &task, Seat &seat) 
       argv.end()[-3] != "-x" || value_of(argv, "-o").empty())
     return std::nullopt;
   seat.reset();
-  if (!job.engine.probes.get("halves " + argv[0],
-                             [job, argv] { return halves_give_the_whole(job, argv); }))
+  if (!probe_passes(job, argv, "halves", halves_give_the_whole))
     return std::nullopt;
   const std::string ir = job.scratch->fresh("host.bc");
   Arguments front = front_of(argv), back = back_of(argv);

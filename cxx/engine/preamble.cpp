@@ -22,7 +22,6 @@ constexpr StringRef obstacles[] = {"-include",
                                    "-imacros",
                                    "-include-pch",
                                    "-H",
-                                   "-dependency-file",
                                    "-v",
                                    "-fmodule*",
                                    "-plugin*",
@@ -49,8 +48,7 @@ Arguments using_preamble(Arguments argv, const std::string &preamble) {
   return argv;
 }
 
-bool sees_header_and_footer(const Job &job, const Arguments &model) {
-  Probe probe(job, model);
+bool sees_header_and_footer(Probe &probe) {
   const auto preamble = probe.compile({"-fsycl-is-host", "-emit-pch", "-fno-pch-timestamp"});
   const Arguments plain{"-fsycl-is-host",
                         "-emit-obj",
@@ -84,12 +82,29 @@ std::string check_of_macros(StringRef header) {
   return check;
 }
 
-Arguments preamble_arguments(Arguments argv) {
+Arguments without_dependency_file(Arguments argv) {
+  for (const char *option : {"-dependency-file", "-dependency-filter", "-MT"})
+    remove_option(argv, option);
+  std::erase_if(argv, [](StringRef word) { return matches(word, {"-MP", "-sys-header-deps"}); });
+  return argv;
+}
+
+/// A compile from a precompiled header would list the headers differently. The preprocessor alone
+/// writes the plain compile's dependency file in a twentieth of its time.
+Arguments preprocessing_only(Arguments argv) {
+  remove_option(argv, "-o");
+  llvm::replace(argv, std::string("-emit-obj"), std::string("-Eonly"));
+  llvm::replace(argv, std::string("-emit-llvm-bc"), std::string("-Eonly"));
+  return argv;
+}
+
+Arguments preamble_arguments(const Arguments &compile) {
+  Arguments argv = without_dependency_file(compile);
   argv.resize(argv.size() - 3);
   for (const char *option :
-       {header_option, "-include-internal-footer", "-dependency-filter",
-        "-fsycl-unique-prefix=", "-main-file-name", "-dwarf-debug-flags",
-        "-fembed-offload-object=", "-dumpdir", "-split-dwarf-file", "-split-dwarf-output", "-o"})
+       {header_option, "-include-internal-footer", "-fsycl-unique-prefix=", "-main-file-name",
+        "-dwarf-debug-flags", "-fembed-offload-object=", "-dumpdir", "-split-dwarf-file",
+        "-split-dwarf-output", "-o"})
     remove_option(argv, option);
   std::erase_if(argv, [](StringRef word) {
     return matches(word, {new_driver_option, "-emit-*", "-disable-llvm-passes"});
@@ -121,9 +136,17 @@ std::shared_ptr<const Outcome> obtain(const Job &user, Arguments argv, bool buil
   return std::make_shared<const Outcome>(std::move(*outcome));
 }
 
+/// Under another's build tool, the only sign that more commands with these flags will come.
+bool was_wanted_before(const Job &job, const Arguments &argv) {
+  const std::string name = digest(encode(argv)) + ".wanted";
+  const bool wanted = job.engine.store.last_use(name).has_value();
+  if (!wanted)
+    job.engine.store.save(name, true);
+  return wanted;
+}
+
 bool probe_allows(const Job &job, const Arguments &argv) {
-  return job.engine.probes.get("preamble " + argv[0],
-                               [job, argv] { return sees_header_and_footer(job, argv); });
+  return probe_passes(job, argv, "preamble", sees_header_and_footer);
 }
 
 } // namespace
@@ -135,12 +158,14 @@ bool may_use_preamble(const Task &task) {
          argv.end()[-2] == "c++" && !has_any(argv, obstacles);
 }
 
-std::optional<Record> prepare_preamble(const Job &job, const Task &task) {
+std::optional<Record> prepare_preamble(const Job &job, const Task &task, bool core_to_spare) {
   Engine &engine = job.engine;
   Observation unused;
   if (engine.settings.exact || !may_use_preamble(task) || !source_allows(job, task.argv, unused))
     return std::nullopt;
   const Arguments argv = preamble_arguments(task.argv);
+  if (!core_to_spare && (job.peers ? job.peers == 1 : !was_wanted_before(job, argv)))
+    return std::nullopt;
   bool made = false;
   const auto preamble =
       engine.preambles.get(name_of(job, argv), [&made, job, argv, model = task.argv] {
@@ -174,7 +199,7 @@ std::optional<Outcome> attempt_with_preamble(const Job &job, const Task &task, S
     return std::nullopt;
 
   const std::string &file = preamble->record.outputs.front();
-  Arguments faster = using_preamble(task.argv, file);
+  Arguments faster = using_preamble(without_dependency_file(task.argv), file);
   faster.insert(llvm::find(faster, "-include"), {"-include", check});
   Outcome outcome = attempt(job, {faster, task.role, task.identity}, seat);
   const Record &record = outcome.record;
@@ -184,6 +209,14 @@ std::optional<Outcome> attempt_with_preamble(const Job &job, const Task &task, S
       (!record.ok() || said.contains("<built-in>") || said.contains(header) ||
        said.contains("/sycl/")))
     return std::nullopt;
+  if (record.ok() && has_any(task.argv, {"-dependency-file"})) {
+    Outcome listed = attempt(job, {preprocessing_only(task.argv), task.role, task.identity}, seat);
+    if (!listed.record.ok())
+      return std::nullopt;
+    outcome.record.seconds += listed.record.seconds;
+    outcome.record.run_seconds += listed.record.run_seconds;
+    outcome.seen.merge(std::move(listed.seen));
+  }
   std::erase_if(outcome.seen.facts, [&](const Fact &fact) {
     return fact.name == check || is_within(fact.name, preamble->record.files->path());
   });

@@ -21,8 +21,8 @@ struct Settings {
 
   /// A file through which several processes share exactly `jobs` places, or empty.
   std::string pool;
-  /// From whoever sees many launchers: how many commands have the same flags as this one.
-  unsigned peers = 1;
+  /// From whoever sees many launchers: how many commands have the same flags as this one, or 0.
+  unsigned peers = 0;
   /// MAKEFLAGS, in a launcher that another's build tool started.
   std::string makeflags;
   /// Has the driver report a stage's crash in its own words, which takes a second run.

@@ -10,8 +10,7 @@ using llvm::StringRef;
 namespace offloadkit {
 namespace {
 
-bool ignores_choice_of_driver(const Job &job, const Arguments &model) {
-  Probe probe(job, model);
+bool ignores_choice_of_driver(Probe &probe) {
   const std::string kernel = probe.write(R"(#line 1 "probe"
     template <class Name, class Body> [[clang::sycl_kernel]] void launch(const Body &body) { body(); }
     static const int table[] = {2, 3, 5};
@@ -48,11 +47,19 @@ Arguments shareable_arguments(const Job &job, const Task &task, Seat &seat) {
     option[1] = without_outputs(option[1]);
   if (task.role.kind == "device-compile" && has_any(argv, {new_driver_option})) {
     seat.reset();
-    const std::string name = "driver " + argv[0] + " " + value_of(argv, "-triple").str();
-    if (job.engine.probes.get(name, [job, argv] { return ignores_choice_of_driver(job, argv); }))
+    if (probe_passes(job, argv, "driver", ignores_choice_of_driver))
       std::erase(argv, new_driver_option);
   }
   return argv;
+}
+
+bool probe_passes(const Job &job, const Arguments &model, const char *name,
+                  bool (*trial)(Probe &)) {
+  const std::string question = llvm::join_items(' ', name, model[0], value_of(model, "-triple"));
+  return job.engine.probes.get(question, [job, model, trial] {
+    Probe probe(job, model);
+    return trial(probe);
+  });
 }
 
 Probe::Probe(const Job &job, const Arguments &model) : job(job), common{model[0], "-cc1"} {

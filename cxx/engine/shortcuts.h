@@ -10,6 +10,10 @@ namespace offloadkit {
 /// Unchanged in an exact build, and wherever a probe has not shown the change harmless.
 Arguments shareable_arguments(const Job &job, const Task &task, Seat &seat);
 
+class Probe;
+/// Makes `trial` once for each compiler and triple. `name` tells it from other trials.
+bool probe_passes(const Job &job, const Arguments &model, const char *name, bool (*trial)(Probe &));
+
 /// Runs tiny compilations with the program and the triples of a real one.
 class Probe {
 public:
