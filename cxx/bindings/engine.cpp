@@ -25,6 +25,12 @@ void bind_settings(py::module_ &module) {
            }),
            py::kw_only(), "cache"_a = py::none(), "exact"_a = py::none(), "jobs"_a = py::none(),
            "time_limit"_a = py::none())
+      .def_static(
+          "of",
+          [](const OsVariables &env) {
+            return unwrap(Settings::from(Environment(from_python(env))));
+          },
+          "env"_a)
       .def_readonly("jobs", &Settings::jobs);
 }
 

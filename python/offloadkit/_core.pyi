@@ -18,6 +18,9 @@ class Settings:
         jobs: int | None = None,
         time_limit: float | None = None,
     ) -> None: ...
+    @staticmethod
+    def of(env: Mapping[str, str]) -> Settings:
+        """Those of a launcher that is started with these variables and no others."""
     @property
     def jobs(self) -> int: ...
 

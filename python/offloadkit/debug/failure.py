@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,12 +33,26 @@ class Failure:
     """What lint says of the IR that led to it."""
 
     @staticmethod
-    def named(kind: str, message: str, identity: str) -> Failure:
-        """A failure that no tool reported. Its signature is made of `kind` and `identity`."""
+    def named(
+        kind: str,
+        message: str,
+        identity: str | None = None,
+        *,
+        tool: str | None = None,
+        lines: Sequence[str] = (),
+        location: str | None = None,
+    ) -> Failure:
+        """A failure that no tool reported.
+
+        Its signature is made of `kind` and `identity`, or else of all but the location.
+        """
         import hashlib
 
-        digest = hashlib.blake2b(os.fsencode(f"{kind}\n{identity}"), digest_size=6)
-        return Failure(kind, message, digest.hexdigest())
+        parts = [identity] if identity else filter(None, [tool, message, *lines])
+        signature = hashlib.blake2b(os.fsencode("\n".join([kind, *parts])), digest_size=6)
+        return Failure(
+            kind, message, signature.hexdigest(), tool, location=location, lines=tuple(lines)
+        )
 
     def to_json(self) -> dict[str, object]:
         return {

@@ -11,9 +11,10 @@ from typing import Any
 
 from lit import TestRunner
 
+from offloadkit.debug import Failure
 from offloadkit.testing import shell
 from offloadkit.testing.devices import turn_on
-from offloadkit.testing.failures import failure_of, named_failure
+from offloadkit.testing.failures import failure_of
 from offloadkit.testing.job import Job, Line, Verdict
 
 LOG_FILE = "test.log"
@@ -54,7 +55,9 @@ def _attempt(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
         try:
             tree = shell.parse(line.text, pipefail=job.pipefail)
         except ValueError as error:
-            return Verdict("failed", failure=named_failure("other", "lit", str(error)), log=log)
+            return Verdict(
+                "failed", failure=Failure.named("other", str(error), tool="lit"), log=log
+            )
         compiles = any(map(shell.compiles, shell.commands(tree)))
         compiled |= compiles
         shutil.rmtree(records, ignore_errors=True)
@@ -67,7 +70,7 @@ def _attempt(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
         environment.env["PYTHONPATH"] = env.get("PYTHONPATH", "")
         log += "".join(map(_log_entry, results))
         if status or timed_out:
-            return replace(_failed(job, line, results, timed_out=bool(timed_out)), log=log)
+            return replace(_failed(job, line, results, env, timed_out=bool(timed_out)), log=log)
     if not job.no_device and job.lines:
         return Verdict("passed", log=log)
     if compiled:
@@ -77,13 +80,15 @@ def _attempt(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
     return Verdict("unsupported", f"it compiles nothing, and {job.no_device}", log=log)
 
 
-def _failed(job: Job, line: Line, results: Sequence[Any], *, timed_out: bool) -> Verdict:
+def _failed(
+    job: Job, line: Line, results: Sequence[Any], env: dict[str, str], *, timed_out: bool
+) -> Verdict:
     failed = [result for result in results if result.exitCode] or results
     if timed_out:
         program = shell.program_of(failed[0].command)
-        failure = named_failure("timeout", program, "Ran past its time limit")
+        failure = Failure.named("timeout", "Ran past its time limit", tool=program)
     else:
-        failure = failure_of(failed, job.folder / _RECORDS_FOLDER, is_run_line=line.is_run_line)
+        failure = failure_of(failed, env, is_run_line=line.is_run_line)
     failure = replace(failure, location=failure.location or f"{job.source}:{line.number}")
     return Verdict("failed", failure=failure, command=shell.readable(line.text))
 
@@ -129,7 +134,7 @@ def _verdict_of_build(job: Job) -> Verdict | None:
         else:
             return Verdict("xfailed", built["reason"]) if built["status"] == "xfailed" else None
     message = f"The test {problem}; run it with --build-only first"
-    return Verdict("failed", failure=named_failure("other", "offloadkit", message))
+    return Verdict("failed", failure=Failure.named("other", message, tool="offloadkit"))
 
 
 def _digest(job: Job) -> str:

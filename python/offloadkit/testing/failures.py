@@ -1,49 +1,40 @@
 """Names the failure of a RUN line."""
 
-import hashlib
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from offloadkit import _core
 from offloadkit.debug import Failure, diagnose
 from offloadkit.debug.failure import diagnose_outcome
+from offloadkit.debug.investigation import investigate
 from offloadkit.testing import shell
 
 _CHECK_ERROR = re.compile(r"^(?:(.+?):\d+: |FileCheck )error: (.*)\n?(.*)", re.MULTILINE)
 _DUMPED_INPUT = re.compile(r"^ *\d+: (.*)$", re.MULTILINE)
+# No IR explains these, and running them again may take long.
+_SELF_EVIDENT = ("source-error", "missing-tool", "out-of-memory", "timeout")
 
 
-def named_failure(
-    kind: str, tool: str | None, message: str, lines: Sequence[str] = (), at: str | None = None
-) -> Failure:
-    """A failure that the harness has understood itself."""
-    words = os.fsencode("\n".join([kind, tool or "", message, *lines]))
-    signature = hashlib.blake2b(words, digest_size=6).hexdigest()
-    return Failure(kind, message, signature, tool, location=at, lines=tuple(lines))
-
-
-def failure_of(results: Sequence[Any], records: Path, *, is_run_line: bool) -> Failure:
-    """`results` are lit's for the commands that failed, and `records` the launchers' folder."""
+def failure_of(results: Sequence[Any], env: Mapping[str, str], *, is_run_line: bool) -> Failure:
+    """`results` are lit's for the commands that failed, and `env` is what they ran with."""
     result = results[0]
     program, words = shell.program_of(result.command), shell.words_of(result.command)
     vague = "runtime" if is_run_line else "other"
     if program == "FileCheck" and (error := _CHECK_ERROR.search(result.stderr)):
-        check = filter(None, [error[3].strip()])
-        return named_failure(vague, program, error[2], list(check), error[1])
+        check = [*filter(None, [error[3].strip()])]
+        return Failure.named(vague, error[2], tool=program, lines=check, location=error[1])
     if shell.compiles(result.command):
-        for record in reversed(_core.read_records(records)):
+        for record in reversed(_core.read_records(env["OFFLOADKIT_RECORDS"])):
             if not record.ok:
-                return diagnose(record)
+                return _investigated(record, env)
     if "not" in words[: next((n for n, w in enumerate(words) if w.endswith(program)), 0)]:
-        return named_failure(vague, program, "Did not fail in the way that `not` expects")
+        return Failure.named(vague, "Did not fail in the way that `not` expects", tool=program)
     if shell.VIEWER in words and (refusal := re.match(r"error: ([\w-]+): (.*)", result.stderr)):
-        return named_failure(refusal[1], "offloadkit", refusal[2])
+        return Failure.named(refusal[1], refusal[2], tool="offloadkit")
     if result.stderr.endswith("command not found"):
-        return named_failure("missing-tool", program, result.stderr)
+        return Failure.named("missing-tool", result.stderr, tool=program)
     # What a program wrote into a pipe survives only in FileCheck's dump of its input.
     piped = [line for later in results[1:] for line in _DUMPED_INPUT.findall(later.stderr)]
     failure = diagnose_outcome(
@@ -56,3 +47,15 @@ def failure_of(results: Sequence[Any], records: Path, *, is_run_line: bool) -> F
     if failure.kind == "other" and not shell.compiles(result.command):
         return replace(failure, kind=vague, next_step="")
     return failure
+
+
+def _investigated(recorded: _core.Record, env: Mapping[str, str]) -> Failure:
+    """The launcher's temporary files are gone, so the cache has to provide them again."""
+    failure = diagnose(recorded)
+    if failure.kind in _SELF_EVIDENT:
+        return failure
+    settings = _core.Settings.of(env)
+    again = _core.run(recorded.argv, recorded.cwd, env, settings)
+    if again.ok or (same := diagnose(again)).signature != failure.signature:
+        return failure
+    return investigate(same, again, env, settings)

@@ -18,6 +18,7 @@ from offloadkit.config.checks import strings
 from offloadkit.config.project import ExpectedFailure
 from offloadkit.debug import Failure, diagnose
 from offloadkit.debug.images import Image, inspect
+from offloadkit.debug.investigation import investigate
 from offloadkit.testing import devices, tools, views
 from offloadkit.testing.options import DEFAULT_TIMEOUT
 from offloadkit.toolchains import Invocation, Unsupported
@@ -119,10 +120,11 @@ class Offload:
             *tools.linker_flags(self.project, cell),
             *("-o", str(output)),
         ]
-        record = _core.run(argv, self.home, invocation.env, _core.Settings())
+        settings = _core.Settings()
+        record = _core.run(argv, self.home, invocation.env, settings)
         if record.ok:
             return Binary(output, cell, record, invocation.env)
-        failure = diagnose(record)
+        failure = investigate(diagnose(record), record, invocation.env, settings)
         if any(xfail.covers(failure.kind, failure.signature) for xfail in self.xfails):
             raise FailedAsExpected(failure, record)
         for xfail in self.project.expected_failures:

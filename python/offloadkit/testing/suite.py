@@ -11,11 +11,11 @@ from lit import Test, discovery
 from offloadkit.config import Cell
 from offloadkit.config.expand import retarget
 from offloadkit.config.project import ExpectedFailure
+from offloadkit.debug import Failure
 from offloadkit.testing import dialect, script
 from offloadkit.testing.devices import Device, why_none
 from offloadkit.testing.dialect import Place
 from offloadkit.testing.directives import Directives, read_directives
-from offloadkit.testing.failures import named_failure
 from offloadkit.testing.features import Features
 from offloadkit.testing.job import Job, Verdict
 from offloadkit.testing.options import Options
@@ -79,7 +79,7 @@ class Suite:
                 return self._job(file, name, retarget(cell, targets), own=True)
             return [self._decide(job, place, config, directives, expander)]
         except (ValueError, OSError) as error:
-            failure = named_failure("other", "lit", f"{name}: {error}")
+            failure = Failure.named("other", f"{name}: {error}", tool="lit")
             return [replace(job, verdict=Verdict("failed", failure=failure))]
 
     def _decide(
@@ -90,7 +90,7 @@ class Suite:
         if all(objections):
             return replace(job, verdict=Verdict("unsupported", objections[0]))
         if isinstance(place.obstacle, MissingPart):
-            failure = named_failure("missing-tool", None, str(place.obstacle))
+            failure = Failure.named("missing-tool", str(place.obstacle))
             return replace(job, verdict=Verdict("failed", failure=failure))
         if place.obstacle:
             return replace(job, verdict=Verdict("unsupported", str(place.obstacle)))

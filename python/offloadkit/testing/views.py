@@ -166,13 +166,15 @@ def _answer(view: str, argv: Sequence[str]) -> str:
     return ""
 
 
-def main(view: str, _launcher: str, *command: str) -> None:
+def main(view: str, launcher: str, *command: str) -> None:
     with tempfile.TemporaryDirectory(dir=".") as folder:
         # A file of kernels needs no main().
         argv = [*command, "-Wl,--unresolved-symbols=ignore-all", "-o", f"{folder}/program"]
         try:
             sys.stdout.buffer.write(os.fsencode(_answer(view, argv)))
         except StageFailed as failure:
+            # The test learns of the stage from the record that a launcher leaves.
+            subprocess.run([launcher, *argv], capture_output=True)
             sys.exit(str(failure))
         except (UsageError, _core.EngineError) as error:
             sys.exit(f"error: other: {error}")

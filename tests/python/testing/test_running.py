@@ -81,6 +81,23 @@ def test_failures_of_run_lines_are_named(folder):
     assert len(ElementTree.parse(folder.path / "junit.xml").findall(".//failure")) == 9
 
 
+def test_a_failed_compile_is_investigated_as_in_a_build(folder):
+    source = f"""{folder.kernel}
+        extern "C" __attribute__((sycl_device)) int sdot(int, int, int, bool)
+            __asm("llvm.amdgcn.sdot4");
+        void dot(int *v) {{ launch<class Dot>([=] {{
+          *v = sdot(v[1], v[2], 1, false); }}); }}
+    """
+    source = f"\n#ifdef __SYCL_DEVICE_ONLY__{source}#endif"
+    lines = {"build.cpp": "%{build} -shared -fPIC -O2 -g", "view.cpp": "%{show:images} -O2 -g"}
+    folder.write({name: f"// RUN: {line}{source}" for name, line in lines.items()})
+    outcome = folder.test(".", targets="amdgcn:gfx900", status=1)
+    for name in lines:
+        failure = outcome[name]["failure"]
+        assert (failure["kind"], failure["tool"]) == ("fatal-error", "lld")
+        assert failure["location"].split(":")[:2] == [str(folder.path / name), "9"]
+
+
 def test_runs_are_never_cached_and_start_from_an_empty_folder(folder):
     test = "RUN: not ls %t\nRUN: touch %t\nRUN: %{run} sh -c 'echo ran >> %S/runs'"
     folder.write({"a.test": test})

@@ -17,7 +17,6 @@ from offloadkit.debug.bisect.differences import stages_of
 from offloadkit.debug.bisect.search import Outcome
 from offloadkit.debug.processes import Processes, diagnose_status, time_limited
 from offloadkit.errors import UsageError
-from offloadkit.testing.failures import named_failure
 from offloadkit.toolchains import Toolchain
 
 _RESULT = "step.json"
@@ -80,7 +79,7 @@ class Subject:
         if failure.kind != "other":
             return [failure]
         # What a wrong program prints may differ from step to step.
-        return [named_failure("runtime", "check", f"Ended with status {status}")]
+        return [Failure.named("runtime", f"Ended with status {status}", tool="check")]
 
     def _offloadkit(self, *more: str) -> str:
         self.build_folder.mkdir(parents=True, exist_ok=True)
