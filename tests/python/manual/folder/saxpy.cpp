@@ -1,0 +1,3 @@
+#include "kernels.cpp"
+
+int main() {}
