@@ -57,11 +57,11 @@ def matrix_fields(cells: Sequence[Cell]) -> dict[str, object]:
     }
 
 
-def bounded_log(log: str) -> str:
+def bounded_log(log: str, limit: int = _LOG_LIMIT) -> str:
     """The start and the end of a long log: the first error, and how it all ended."""
-    if (excess := len(log) - _LOG_LIMIT) <= 0:
+    if (excess := len(log) - limit) <= 0:
         return log
-    half = _LOG_LIMIT // 2
+    half = limit // 2
     return f"{log[:half]}\n[{excess:,} characters left out]\n{log[-half:]}"
 
 

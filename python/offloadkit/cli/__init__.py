@@ -22,6 +22,7 @@ COMMANDS = {
     "build": ("build sources or a project in every cell", "saxpy.cpp --targets nvptx,amdgcn"),
     "test": ("run lit tests in every cell", "tests --targets spir64,nvptx --junit junit.xml"),
     "plan": ("print the stages of a build without running them", "saxpy.cpp --drivers old,new"),
+    "report": ("merge results, and compare them with earlier ones", "results --html report.html"),
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
     "repro": ("pack the stage in which a cell failed", "amdgcn-gfx900-release-old -o bug"),
     "reduce": ("shrink a reproducer in place", "bug --budget 10m"),

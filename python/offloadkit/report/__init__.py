@@ -1,1 +1,1 @@
-"""Shows builds to people: progress, warnings, failures, the table of cells and the timeline."""
+"""Shows results to people: a build while it runs and as it ends, and reports of stored ones."""

@@ -35,12 +35,12 @@ def _separations(result: BuildResult) -> dict[str | None, list[str]]:
         else "no cell passed, so no axis stands out"
     )
     return {
-        signature: [_detail("when", _in_words(allowed) if allowed else otherwise)]
+        signature: [detail("when", condition_in_words(allowed) if allowed else otherwise)]
         for signature, allowed in found.items()
     }
 
 
-def _in_words(allowed: Allowed) -> str:
+def condition_in_words(allowed: Allowed) -> str:
     terms = (f"{axis}={' or '.join(values)}" for axis, values in allowed.items())
     return f"fails only with {', '.join(terms)}"
 
@@ -49,7 +49,7 @@ def _paragraph(cells: Sequence[CellResult], separation: Sequence[str]) -> list[s
     first, names = cells[0], _cell_names(cells)
     if first.status == "xpassed":
         heading = f"{paint('passed unexpectedly', 'red')}: {first.reason}"
-        return [heading, *names, _detail("next", "If that is fixed, take out the config's xfail.")]
+        return [heading, *names, detail("next", "If that is fixed, take out the config's xfail.")]
     if not first.failure:
         return [f"unsupported: {first.reason}", *names]
     if first.status == "xfailed":
@@ -67,10 +67,10 @@ def _paragraph(cells: Sequence[CellResult], separation: Sequence[str]) -> list[s
         f"{paint('failed', 'red')}: {headline}",
         *names,
         *separation,
-        _detail("command", f"{step.action} {step.subject}"),
+        detail("command", f"{step.action} {step.subject}"),
         *_bad_stage(first),
         *details,
-        *([_detail("log", short_path(log)), _detail("repro", _repro(first))] if has_log else []),
+        *([detail("log", short_path(log)), detail("repro", _repro(first))] if has_log else []),
     ]
 
 
@@ -85,8 +85,8 @@ def _bad_stage(cell: CellResult) -> list[str]:
     if not (cell.failure and cell.verification and (bad := cell.verification.bad_stage)):
         return []
     origin = f"{bad.kind} ({bad.tool}), in {bad.step.action} {bad.step.subject}"
-    findings = (_detail("", line) for line in bad.findings if line not in cell.failure.findings)
-    return [_detail("bad IR", f"first written by {origin}"), *findings]
+    findings = (detail("", line) for line in bad.findings if line not in cell.failure.findings)
+    return [detail("bad IR", f"first written by {origin}"), *findings]
 
 
 def _warnings(result: BuildResult) -> Iterator[list[str]]:
@@ -111,7 +111,7 @@ def _gaps(result: BuildResult) -> Iterator[list[str]]:
         yield [f"{paint('not checked', 'yellow')}: {reason}", *_cell_names(cells)]
 
 
-def _detail(label: str, value: str) -> str:
+def detail(label: str, value: str) -> str:
     return f"  {label:<10}{value}"
 
 
@@ -122,8 +122,8 @@ def _cell_names(cells: Sequence[CellResult]) -> list[str]:
     return textwrap.wrap(
         names,
         WIDTH,
-        initial_indent=_detail("in", ""),
-        subsequent_indent=_detail("", ""),
+        initial_indent=detail("in", ""),
+        subsequent_indent=detail("", ""),
         break_on_hyphens=False,
         break_long_words=False,
     )

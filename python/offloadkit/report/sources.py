@@ -1,0 +1,92 @@
+"""Finds results in files, folders and zip archives. What should be one and is not is a gap."""
+
+import json
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, NoReturn, TypeAlias
+
+from offloadkit.build.documents import SCHEMA
+from offloadkit.errors import UsageError
+from offloadkit.report.entry import Gap
+from offloadkit.report.stored import Shard, is_result, read_shard, refuse_newer
+from offloadkit.report.style import size
+
+MOST_BYTES = 512 << 20
+
+_Opener: TypeAlias = Callable[[], IO[bytes]]
+
+
+def read_sources(names: Sequence[str], ignored: Collection[Path] = ()) -> list[Shard]:
+    """At least one shard for each name. `ignored` are resolved paths that no folder contributes."""
+    return [shard for name in dict.fromkeys(names) for shard in _read_source(name, ignored)]
+
+
+def _read_source(name: str, ignored: Collection[Path]) -> list[Shard]:
+    path = Path(name)
+    if name != "-" and not path.exists():
+        return [_gap(name, "does not exist")]
+    if path.is_dir():
+        files = (f for f in sorted(path.rglob("*")) if f.suffix.lower() in (".json", ".zip"))
+        found = [s for f in files if f.is_file() and f.resolve() not in ignored for s in _read(f)]
+    else:
+        found = [
+            *(_parse("standard input", lambda: sys.stdin.buffer) if name == "-" else _read(path))
+        ]
+        if not found and path.suffix.lower() != ".zip":
+            raise UsageError(
+                f"{name} is JSON, but not that of `offloadkit build`, `test` or `report`"
+            )
+    return found or [_gap(name, "holds no result")]
+
+
+def _read(file: Path) -> Iterator[Shard]:
+    if file.suffix.lower() != ".zip":
+        yield from _parse(str(file), lambda: file.open("rb"))
+        return
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for member in sorted(archive.namelist()):
+                if member.lower().endswith(".json"):
+                    yield from _parse(f"{file}/{member}", partial(archive.open, member))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        yield _gap(str(file), f"is cut short or damaged ({error})")
+
+
+def _parse(source: str, open_file: _Opener) -> Iterator[Shard]:
+    """Gives nothing for sound JSON of another kind, such as compile_commands.json."""
+    if _is_finder_data(source):
+        return
+    with open_file() as file:
+        data = file.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise UsageError(f"{source} is larger than {size(MOST_BYTES)}; split the run into shards")
+    try:
+        document = json.loads(data, parse_constant=_refuse_constant)
+        refuse_newer(document, source)
+        if not is_result(document):
+            return
+        if document["schema"] != SCHEMA:
+            raise ValueError(f"its schema is {document['schema']!r}")
+        shard = read_shard(document, source)
+    except (ValueError, RecursionError) as error:
+        cause = f"is cut short or damaged ({error})" if data.strip() else "is empty"
+        yield _gap(source, cause)
+    else:
+        yield shard if shard.entries or shard.gaps else _gap(source, "holds no result")
+
+
+def _is_finder_data(source: str) -> bool:
+    """macOS packs a binary `._NAME` beside each file of an archive."""
+    return source.rpartition("/")[2].startswith("._")
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"{word} is no JSON")
+
+
+def _gap(source: str, cause: str) -> Shard:
+    return Shard((), gaps=[Gap(source, cause)])
