@@ -88,6 +88,14 @@ bool has_one_source(const Execution &execution) {
   return sources.size() == 1;
 }
 
+/// The files that a driver offers for a bug report must outlast the job's own.
+Job keeping_crash_files(Job job) {
+  Environment &environment = job.site.environment;
+  if (const char *name = "CLANG_CRASH_DIAGNOSTICS_DIR"; !environment.get(name))
+    environment = environment.with({{name, environment.get("TMPDIR").value_or("/tmp").str()}});
+  return job;
+}
+
 /// An error in the only source stands as it is. For any other the driver has the last word: it adds
 /// its own lines and may go on to other sources, and the stages that it starts are in the cache by
 /// now.
@@ -105,7 +113,7 @@ void settle_failure(const Execution &execution, const Arguments &argv, Outcome &
   }
   if (role_of(culprit.argv).front_end && culprit.exit_code == 1 && has_one_source(execution))
     return;
-  Outcome driven = run_driver(job, argv);
+  Outcome driven = run_driver(culprit.signal ? keeping_crash_files(job) : job, argv);
   if (driven.record.ok() || job.engine.interrupt.requested()) {
     outcome = std::move(driven);
     return;

@@ -107,6 +107,11 @@ llvm::Expected<std::unique_ptr<Execution>> Execution::create(const Job &job,
     return listing.takeError();
   if (!answer->record.ok() || !answer->record.out.empty())
     return llvm::createStringError("the driver gives no plan for this command");
+  // Every plan names the working folder, but each stage knows whether that matters to it. A path
+  // that climbs out of the folder may have been resolved beyond recognition.
+  if (llvm::none_of(argv, [](StringRef word) { return word.contains("..") || word.starts_with("@"); }))
+    std::erase_if(answer->seen.facts,
+                  [](const Fact &fact) { return fact.kind == Fact::Kind::Spelling; });
   mend(*listing, job, argv, answer->seen);
   auto stages = make_plan(std::move(listing->commands), job.site.scratch);
   if (!stages)

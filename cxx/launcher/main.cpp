@@ -48,6 +48,8 @@ void keep_record(const Job &job, const Arguments &argv, const std::optional<Outc
   Record record = outcome ? outcome->record : Record{.kind = "plain", .started = now()};
   record.argv = argv;
   record.cwd = job.site.cwd;
+  if (record.outputs.empty() && !job.output.empty())
+    record.outputs = {job.output};
   if (const StringRef folder = environment.get("OFFLOADKIT_RECORDS").value_or("");
       !folder.empty()) {
     if (outcome || !job.output.empty())

@@ -29,6 +29,7 @@ COMMANDS = {
     "bisect": ("find the toolchain, commit or pass that breaks a cell", "commits --good v1.2"),
     "inspect": ("list the device images and kernels in a binary", "app --extract images"),
     "lint": ("check LLVM IR for faults that crash back ends", "kernel.bc library.ll"),
+    "stand-in": ("write one path that is a compiler behind the launcher", "icpx -o bin/"),
     "cache": ("show the cache's statistics, prune it or clear it", "prune --size 2G"),
     "toolchain": ("install toolchains, or list those in sight", "install --yes"),
     "doctor": ("try each target and device, and say what to cure", "--targets nvptx,spir64"),
@@ -108,7 +109,7 @@ def _command_parser(name: str, parser: argparse.ArgumentParser) -> argparse.Argu
     parser.description = f"{summary[0].upper()}{summary[1:]}."
     parser.epilog = f"example: offloadkit {name} {example}"
     parser.allow_abbrev = False
-    module = importlib.import_module(f"{__name__}.{name}")
+    module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
     module.add_arguments(parser)
     parser.set_defaults(run=module.run)
     return parser

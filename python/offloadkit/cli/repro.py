@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from offloadkit.build.folder import RESULT_FILE
+from offloadkit.build.launched import launched_failures
 from offloadkit.build.saved import SavedCell, read_cells
 from offloadkit.cli import matrix_options
 from offloadkit.debug.repro import folder
@@ -19,8 +20,14 @@ from offloadkit.report.style import count, size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "cell", metavar="CELL", help="its id, or a part that tells it from the rest"
+    subject = parser.add_mutually_exclusive_group()
+    subject.add_argument(
+        "cell", metavar="CELL", nargs="?", help="its id, or a part that tells it from the rest"
+    )
+    subject.add_argument(
+        "--last",
+        action="store_true",
+        help="the last failure of a build that uses the launcher; the default without CELL",
     )
     parser.add_argument(
         "-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to make"
@@ -36,14 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     output: Path = arguments.output.expanduser()
-    result = (arguments.build_dir or arguments.folder / "build").expanduser() / RESULT_FILE
-    if not result.is_file():
-        raise UsageError(
-            f"{result.parent} holds no build; run `offloadkit build`, or name its folder with "
-            "--build-dir"
-        )
-    cells = read_cells(result)
-    cell = _chosen_cell(arguments.cell, cells)
+    if arguments.cell is None:
+        cells = [cell := _last_failure((arguments.build_dir or arguments.folder).expanduser())]
+    else:
+        cells = _built_cells((arguments.build_dir or arguments.folder / "build").expanduser())
+        cell = _chosen_cell(arguments.cell, cells)
     folder.check_vacant(output)
     settings = matrix_options.chosen_settings(arguments)
     try:
@@ -64,6 +68,24 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"  {'next':<10}offloadkit reduce {shlex.quote(str(output))}")
     print(f"{output / INPUTS} contains your code. Look at it before you share it.")
     return 0
+
+
+def _last_failure(place: Path) -> SavedCell:
+    if failures := launched_failures(place):
+        return failures[-1]
+    raise UsageError(
+        f"no command in {place.absolute()} has failed in the launcher; name that build's folder "
+        "with --build-dir, or name a cell of `offloadkit build`"
+    )
+
+
+def _built_cells(build_folder: Path) -> list[SavedCell]:
+    if not (build_folder / RESULT_FILE).is_file():
+        raise UsageError(
+            f"{build_folder} holds no build; run `offloadkit build`, or name its folder with "
+            "--build-dir"
+        )
+    return read_cells(build_folder / RESULT_FILE)
 
 
 def _chosen_cell(word: str, cells: Sequence[SavedCell]) -> SavedCell:

@@ -4,7 +4,9 @@ import argparse
 import codecs
 import contextlib
 import sys
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from offloadkit.cli.json_output import add_json_option, json_output
@@ -24,14 +26,21 @@ UNREADABLE = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("logs", nargs="+", metavar="LOG", help='a log; "-" is standard input')
+    parser.add_argument("logs", nargs="*", metavar="LOG", help='a log; "-" is standard input')
+    parser.add_argument(
+        "--last",
+        action="store_true",
+        help="no log, but what failed in the launcher under this folder and has not built since",
+    )
     add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if bool(arguments.logs) == arguments.last:
+        raise UsageError('name the logs, or "-" for standard input, or else give --last')
     _refuse_to_overwrite(arguments.logs, arguments.json)
     with json_output(arguments.json) as write_json:
-        result = triage(map(_chunks, arguments.logs))
+        result = _launched() if arguments.last else triage(map(_chunks, arguments.logs))
         write_json(
             {
                 "failures": [_counted(failure) for failure in result.failures],
@@ -41,6 +50,15 @@ def run(arguments: argparse.Namespace) -> int:
         )
         _show(result)
     return 1 if result.failures else 0
+
+
+def _launched() -> Triage:
+    from offloadkit.build.launched import launched_failures
+
+    failures = [cell.failure for cell in launched_failures(Path()) if cell.failure]
+    counts = Counter(failure.signature for failure in failures)
+    distinct = {each.signature: replace(each, count=counts[each.signature]) for each in failures}
+    return Triage(tuple(distinct.values()), (), 0)
 
 
 def _refuse_to_overwrite(logs: list[str], destination: str | None) -> None:
