@@ -109,7 +109,8 @@ llvm::Expected<std::unique_ptr<Execution>> Execution::create(const Job &job,
     return llvm::createStringError("the driver gives no plan for this command");
   // Every plan names the working folder, but each stage knows whether that matters to it. A path
   // that climbs out of the folder may have been resolved beyond recognition.
-  if (llvm::none_of(argv, [](StringRef word) { return word.contains("..") || word.starts_with("@"); }))
+  if (llvm::none_of(argv,
+                    [](StringRef word) { return word.contains("..") || word.starts_with("@"); }))
     std::erase_if(answer->seen.facts,
                   [](const Fact &fact) { return fact.kind == Fact::Kind::Spelling; });
   mend(*listing, job, argv, answer->seen);

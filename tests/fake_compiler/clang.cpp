@@ -99,8 +99,13 @@ std::string obey(const std::string &source, const Command &command) {
   return object;
 }
 
-void print_plan(const std::string &self, const Command &command) {
-  fputs("clang version 0\nTarget: fake\n", stderr);
+void print_plan(const std::string &self, Command command) {
+  for (std::string &input : command.inputs)
+    if (!command.compile && input.find(".cpp") != std::string::npos) {
+      const std::string object = getenv("TMPDIR") + ("/" + input + ".o");
+      print_plan(self, {{input}, object, true, true, command.sycl});
+      input = object;
+    }
   if (command.compile)
     fprintf(stderr, R"( "%s" "-cc1")", self.c_str());
   else
@@ -132,6 +137,7 @@ int main(int argc, char **argv) {
       command.inputs.push_back(argument);
   }
   if (command.plan) {
+    fputs("clang version 0\nTarget: fake\n", stderr);
     print_plan(argv[0], command);
     return 0;
   }

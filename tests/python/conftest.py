@@ -37,8 +37,18 @@ def toolchain(shared_cache):
 
 
 @pytest.fixture(scope="session")
-def clang():
-    """Upstream clang++ 22, with lld beside it. The first use installs it."""
-    environment = {**os.environ, "PYTHON": sys.executable}
-    prefix = subprocess.check_output([REPOSITORY / "ci/tool", "clang"], env=environment, text=True)
-    return Path(prefix.strip()) / "bin/clang++"
+def prefix_of():
+    """Gives the folder of a tool that ci/tool names. The first use installs it."""
+
+    def prefix(name):
+        environment = {**os.environ, "PYTHON": sys.executable}
+        said = subprocess.check_output([REPOSITORY / "ci/tool", name], env=environment, text=True)
+        return Path(said.strip())
+
+    return prefix
+
+
+@pytest.fixture(scope="session")
+def clang(prefix_of):
+    """Upstream clang++ 22, with lld beside it."""
+    return prefix_of("clang") / "bin/clang++"

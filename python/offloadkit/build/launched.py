@@ -34,7 +34,9 @@ def _concerns(record: _core.Record, folder: Path) -> bool:
 def _as_cell(record: _core.Record) -> SavedCell:
     env = dict(entry.split("=", 1) for entry in record.variables)
     name, *arguments = record.argv
-    compiler = record.cwd / (name if "/" in name else shutil.which(name, path=env.get("PATH")) or name)
+    compiler = record.cwd / (
+        name if "/" in name else shutil.which(name, path=env.get("PATH")) or name
+    )
     output = record.outputs[0] if record.outputs else record.cwd / "a.out"
     command = SavedCommand((str(compiler), *arguments), record.cwd, env, output)
     return SavedCell(output.name, "failed", diagnose(record), [command], [])

@@ -58,20 +58,13 @@ def check_machine(packages: Sequence[Package]) -> None:
 
 def install(package: Package) -> None:
     """Safe to interrupt, to repeat, and to run in two processes at once."""
-    from rattler import exceptions
-
     from_apt = {"ocloc": fill_with_ocloc, "cvise": fill_with_cvise}
     fill = from_apt.get(package.name) or partial(fill_from_conda, package.conda_specs)
     try:
         create(package.prefix, fill)
     except subprocess.CalledProcessError as error:
         raise UsageError(f"{error.cmd[0]} failed with status {error.returncode}") from error
-    except (
-        OSError,
-        exceptions.GatewayError,
-        exceptions.InstallerError,
-        exceptions.SolverError,
-    ) as error:
+    except OSError as error:
         raise UsageError(str(error).strip()) from error
 
 

@@ -62,9 +62,32 @@ def create(prefix: Path, fill: Callable[[Path], None]) -> None:
 
 def fill_from_conda(specs: Sequence[str], prefix: Path) -> None:
     """Installs conda-forge packages. They are unpacked beside `prefix` and hard-linked into it."""
+    import multiprocessing
+
+    # rattler's threads can abort an interpreter that is shutting down. A forked one never does.
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: writer.send(_run_rattler(specs, prefix)), daemon=True)
+    child.start()
+    writer.close()
+    try:
+        error = reader.recv()
+    except EOFError:
+        error = "the installer ended early"
+    finally:
+        child.kill()
+        child.join()
+    if error:
+        raise OSError(error)
+
+
+def _run_rattler(specs: Sequence[str], prefix: Path) -> str:
+    """Gives the error, if there is one."""
     import asyncio
+    import signal
 
     import rattler
+    from rattler.exceptions import GatewayError, InstallerError, SolverError
 
     async def solve_and_install() -> None:
         downloads = prefix.parent / ".downloads"
@@ -76,7 +99,12 @@ def fill_from_conda(specs: Sequence[str], prefix: Path) -> None:
         )
         await rattler.install(records, prefix, cache_dir=downloads / "packages")
 
-    asyncio.run(solve_and_install())
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        asyncio.run(solve_and_install())
+    except (OSError, GatewayError, InstallerError, SolverError) as error:
+        return str(error)
+    return ""
 
 
 if __name__ == "__main__":

@@ -39,8 +39,8 @@ def run(fake, *argv, **variables):
 
 
 @pytest.fixture(params=["make-fifo", "make-pipe"])
-def make(request, tool):
-    return tool(request.param) / "bin/make"
+def make(request, prefix_of):
+    return prefix_of(request.param) / "bin/make"
 
 
 @pytest.mark.parametrize("prefix", ["", "+"], ids=["plain recipe", "recursive recipe"])
@@ -59,7 +59,7 @@ def test_commands_stay_within_the_jobs_of_make(fake, make, jobs):
     assert most_at_once(fake) <= jobs
 
 
-def test_commands_share_the_pool_of_ninja_and_give_its_tokens_back(fake, tool):
+def test_commands_share_the_pool_of_ninja_and_give_its_tokens_back(fake, prefix_of):
     rules = (
         f"rule r{n}\n  command = {command}\nbuild app{n}: r{n}\n"
         for n, command in enumerate(write_commands(fake, 4))
@@ -68,7 +68,7 @@ def test_commands_share_the_pool_of_ninja_and_give_its_tokens_back(fake, tool):
     os.mkfifo(fake.root / "pool")
     with open(fake.root / "pool", "r+b", buffering=0) as pool:  # noqa: PTH123
         pool.write(b"xy")
-        ninja = tool("make-fifo") / "bin/ninja"
+        ninja = prefix_of("make-fifo") / "bin/ninja"
         run(fake, ninja, MAKEFLAGS=f"-j3 --jobserver-auth=fifo:{fake.root}/pool")
         os.set_blocking(pool.fileno(), False)
         assert sorted(pool.read(9)) == [*b"xy"]

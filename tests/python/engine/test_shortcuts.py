@@ -65,12 +65,15 @@ def test_the_preamble_leaves_images_and_symbols_alone(sycl, monkeypatch):
     project.write(
         "main.cpp", '#include "kernels.hpp"\ntemplate void multiply<5>(sycl::queue &, int *);\n'
     )
+    project.flags += ["-MD", "-MP"]
     compiled = project.build()[0]
     assert [stage.shortcut for stage in compiled.children if stage.kind == "host-compile"] == [
         "preamble"
     ]
     plain = project.root / "plain.so"
-    plain.write_bytes(project.plain("first-folder")[1]["library.so"])
+    files = project.plain("first-folder")[1]
+    assert project.files()["main.d"] == files["main.d"]
+    plain.write_bytes(files["library.so"])
     ours = project.root / "first-folder/library.so"
     assert global_symbols(ours) == global_symbols(plain)
     assert device_images(ours, project.root / "ours") == device_images(
