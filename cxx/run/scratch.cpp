@@ -36,8 +36,9 @@ void remove_abandoned(const std::string &folder) {
 
 llvm::Expected<std::string> users_folder(const Environment &environment) {
   llvm::StringRef base = environment.get("TMPDIR").value_or("").rtrim('/');
-  // Drivers escape some of these when they print a path, and tools split lists at the others.
-  if (!base.starts_with("/") || base.find_first_of("\"\\$,|\n") != llvm::StringRef::npos)
+  // Drivers escape some of these when they print a path, tools split lists at others, and LLVM
+  // puts a random digit for each percent sign.
+  if (!base.starts_with("/") || base.find_first_of("\"\\$,|%\n") != llvm::StringRef::npos)
     base = "/tmp";
   const std::string folder = (base + "/offloadkit-" + llvm::Twine(getuid())).str();
   struct stat status{};
