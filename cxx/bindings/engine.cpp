@@ -31,6 +31,9 @@ void bind_settings(py::module_ &module) {
             return unwrap(Settings::from(Environment(from_python(env))));
           },
           "env"_a)
+      .def_readonly("cache", &Settings::cache)
+      .def_readonly("exact", &Settings::exact)
+      .def_readonly("time_limit", &Settings::time_limit)
       .def_readonly("jobs", &Settings::jobs);
 }
 
@@ -202,8 +205,18 @@ void bind_commands(py::module_ &module) {
       },
       "argv"_a, "cwd"_a, "env"_a);
   module.def(
-      "read_records", [](const OsString &folder) { return Journal(folder.bytes).read(); },
-      "folder"_a);
+      "read_records",
+      [](const OsString &folder, double since) { return Journal(folder.bytes).read(since); },
+      "folder"_a, "since"_a = 0);
+  module.def(
+      "expire_records",
+      [](const OsString &folder, const OsVariables &env) {
+        Engine engine(default_settings());
+        const py::gil_scoped_release release;
+        engine.witness.take_snapshot();
+        return Journal(folder.bytes).expire(engine.witness, Environment(from_python(env)));
+      },
+      "folder"_a, "env"_a);
   module.def("standing_failures",
              [] { return Journal::of_failures(Environment::of_this_process()).read(); });
 }

@@ -53,7 +53,7 @@ void keep_record(const Job &job, const Arguments &argv, const std::optional<Outc
   if (const StringRef folder = environment.get("OFFLOADKIT_RECORDS").value_or("");
       !folder.empty()) {
     if (outcome || !job.output.empty())
-      Journal(folder.str()).note(job, record);
+      Journal(folder.str()).note(job, record, outcome ? &outcome->seen : nullptr);
     return;
   }
   const Journal failures = Journal::of_failures(environment);

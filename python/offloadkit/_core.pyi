@@ -23,6 +23,12 @@ class Settings:
         """Those of a launcher that is started with these variables and no others."""
     @property
     def jobs(self) -> int: ...
+    @property
+    def cache(self) -> bool: ...
+    @property
+    def exact(self) -> bool: ...
+    @property
+    def time_limit(self) -> float: ...
 
 class Record:
     """What one command or stage did. A command's record has the kind "command"."""
@@ -171,10 +177,17 @@ def run(
 ) -> Record:
     """Runs one compiler command through the engine, as offloadkit-launch does."""
 
-def read_records(folder: str | os.PathLike[str]) -> list[Record]:
+def read_records(folder: str | os.PathLike[str], since: float = 0) -> list[Record]:
     """What launchers left in the folder that OFFLOADKIT_RECORDS named, the oldest first.
 
     Their temporary files are gone. A command that ran as it is has the kind "plain", and no status.
+    One that started before the time `since` has the form of a command that was up to date.
+    """
+
+def expire_records(folder: str | os.PathLike[str], env: Mapping[str, str]) -> list[Record]:
+    """Removes and returns those that failed, or whose output might be another if they ran now.
+
+    `env` is the whole environment in which they would run.
     """
 
 def standing_failures() -> list[Record]:
