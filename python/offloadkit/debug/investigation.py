@@ -1,5 +1,6 @@
 """Finds out what a failed stage did not say. None of it changes the failure's signature."""
 
+import itertools
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -29,6 +30,8 @@ def investigate(
     """Adds the pass, the function, the source line and lint's findings to `diagnose(record)`."""
     if failure.kind in ("out-of-memory", "timeout"):
         return failure
+    if cause := _misread_path(failure, record):
+        return replace(failure, next_step=cause)
     stage = record.culprit or record
     if _hides_something(failure, stage):
         failure = _trace(failure, stage, env, settings)
@@ -38,6 +41,20 @@ def investigate(
         location=failure.location or _source_line(failure, modules),
         findings=summarize(lint(modules, linking="none").findings),
     )
+
+
+def _misread_path(failure: Failure, record: _core.Record) -> str | None:
+    """Explains a file that a tool calls absent because it took its name for something else."""
+    if "No such file or directory" not in failure.message:
+        return None
+    for before, word in itertools.pairwise(record.argv):
+        if before == "-o" and "%" in word.rpartition("/")[0]:
+            return (
+                "LLVM's tools replace each % in an output's path: use a build folder without one."
+            )
+        if not word.startswith("-") and "," in (name := Path(word).name):
+            return f"The driver lists files with commas between them: rename {name}."
+    return None
 
 
 def _hides_something(failure: Failure, stage: _core.Record) -> bool:

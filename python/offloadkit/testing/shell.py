@@ -19,6 +19,8 @@ _SPECIAL = " \t'\"\\;&|<>*?%#!"
 _HIDE = {ord(character): 0xF0000 + ord(character) for character in _SPECIAL}
 _REVEAL = {hidden: plain for plain, hidden in _HIDE.items()}
 _ESCAPE = {hidden: f"\\{chr(plain)}" for plain, hidden in _HIDE.items()}
+# A shell needs no escape for this one, and would keep the backslash inside quotes.
+_ESCAPE[_HIDE[ord("%")]] = "%"
 
 
 def hide(path: object) -> str:
