@@ -36,8 +36,7 @@ def parameters(test: pytest.Function) -> list[Any]:
         asked = {axis: _listed(test.config.getoption(f"--offload-{axis}")) for axis in AXES}
         values = {axis: asked[axis] or marked.get(axis, ()) for axis in AXES}
         project = _project_of(test.path.parent)
-        toolchains = values.pop("toolchain")
-        cells = expand(project, Overrides(toolchains=toolchains, fat=None, axes={}, **values))
+        cells = _cells(project, **{axis: tuple(values[axis]) for axis in AXES})
         both = {_CONDITION_NAMES.get(axis, axis): marked[axis] for axis in marked if asked[axis]}
         cells = [cell for cell in cells if cell.matches(**both)]
     except (UsageError, _core.EngineError) as error:
@@ -47,6 +46,12 @@ def parameters(test: pytest.Function) -> list[Any]:
         return [pytest.param(None, id="no-cell", marks=skip)]
     with_mode = bool(values["modes"]) or project.matrix.names_modes
     return [pytest.param(_Choice(project, cell, with_mode), id=cell.id) for cell in cells]
+
+
+@functools.cache
+def _cells(project: Project, toolchain: Sequence[str], **values: Sequence[str]) -> list[Cell]:
+    """Most tests ask for the same, and each answer takes questions to the compiler."""
+    return expand(project, Overrides(toolchains=toolchain, fat=None, axes={}, **values))
 
 
 def make_fixture(chosen: object, request: pytest.FixtureRequest, folder: Path) -> Offload:
