@@ -23,6 +23,7 @@ from offloadkit.report.style import paint
 from offloadkit.report.terminal import terminal
 
 _FORMS = {
+    "html": "one page that needs no other file",
     "markdown": "Markdown that fits a step summary on GitHub",
     "junit": "JUnit XML",
     "json": "the merged result, which can be a RESULT again",
@@ -65,6 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     _check_destinations(files, arguments)
     report, changes = _read(arguments, files)
     writers: dict[str, Callable[[], str]] = {
+        "html": lambda: _page(report, changes, arguments.title),
         "markdown": lambda: markdown(report, changes, arguments.title),
         "junit": lambda: junit(report),
         "json": lambda: _json(report, changes),
@@ -124,6 +126,12 @@ def _last_build(arguments: argparse.Namespace) -> list[Shard]:
         if Path(cell["folder"]).is_dir():
             cell["images"] = image_documents(Path(cell["folder"]), cell["outputs"])
     return [read_shard(document, str(file))]
+
+
+def _page(report: Report, changes: Changes | None, title: str | None) -> str:
+    from offloadkit.report.page import page
+
+    return page(report, changes, title)
 
 
 def _json(report: Report, changes: Changes | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from offloadkit.debug import Failure
 from offloadkit.debug.image_comparison import compare
 from offloadkit.debug.images import RESOURCES
 from offloadkit.report.entry import Entry, Key, PackedImage, Report
@@ -17,11 +18,19 @@ _LEAST_GROWTH = 1.01
 
 @dataclass(frozen=True)
 class Change:
-    """`entry` is the earlier one if there is none now. `before` is the earlier outcome."""
+    """`entry` is the earlier one if there is none now. `before` is the earlier status."""
 
     turn: Turn
     entry: Entry
     before: str
+    failure: Failure | None
+    """The one that it has now, or else the one that it had."""
+
+    @property
+    def what(self) -> str:
+        if self.failure and self.turn != "no longer run":
+            return self.failure.describe()[0]
+        return f"before: {self.before}"
 
 
 @dataclass(frozen=True)
@@ -79,12 +88,13 @@ def changes_since(baseline: Report, report: Report, *, partial: bool = False) ->
     for entry in report.entries:
         old = earlier.pop(entry.key, None)
         if turn := _turn(old, entry):
-            verdicts.append(Change(turn, entry, old.outcome if old else "absent"))
+            failure = entry.failure or (old.failure if old else None)
+            verdicts.append(Change(turn, entry, old.status if old else "absent", failure))
         if old and old.images and entry.images:
             growths += _growths(_by_binary(old.images), _by_binary(entry.images), entry)
     cells = {entry.cell for entry in report.entries}
     verdicts += [
-        Change("no longer run", old, old.outcome)
+        Change("no longer run", old, old.status, old.failure)
         for old in earlier.values()
         if old.status not in ("missing", "unsupported") and (old.cell in cells or not partial)
     ]

@@ -32,7 +32,7 @@ LOOKS: dict[str, Look] = {
     "xfailed": Look("≈", "yellow", "failed as expected"),
     "passed": Look("✓", "green", "passed"),
     "built": Look("○", "green", "built, but not run"),
-    "unsupported": Look("·", "dim", "cannot exist or run there"),
+    "unsupported": Look("—", "dim", "cannot exist or run there"),
 }
 BAD_STATUSES = ("failed", "xpassed", "missing")
 

@@ -65,7 +65,7 @@ def _changes(changes: Changes) -> list[str]:
     blocks = []
     for turn in TURNS:
         if found := changes.of(turn):
-            lines = [f"{_span(change.entry.title)}, was {_span(change.before)}" for change in found]
+            lines = [f"{_span(change.entry.title)}: {_span(change.what)}" for change in found]
             blocks += [f"### {turn.capitalize()}: {len(found):,}", *_list(lines)]
     if changes.growths:
         rows = [[_span(g.subject), _span(g.entry.cell), g.amounts] for g in changes.growths]

@@ -1,6 +1,7 @@
 """A report for a terminal. The verdict comes last, where it stays in sight."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from offloadkit.report.changes import TURNS, Changes
@@ -22,7 +23,10 @@ def terminal(report: Report, changes: Changes | None, paint: Painter) -> str:
     blocks = [_group(group, paint) for group in groups[:_MOST_GROUPS]]
     if len(groups) > _MOST_GROUPS:
         blocks.append(f"and {len(groups) - _MOST_GROUPS:,} more; --html shows them all")
-    blocks += [_grid(grid, paint) for grid in cell_grids(report.entries)]
+    for grid in cell_grids(report.entries):
+        blocks.append(_grid(grid, _verdicts, paint))
+        if any(e.images for row in grid.rows.values() for square in row.values() for e in square):
+            blocks.append(_grid(replace(grid, title="Image sizes"), _size, paint))
     blocks += _changes(changes, paint) if changes else []
     notes = [f"note: {printable(note)}" for note in report.notes]
     gaps = [f"{paint('missing', 'red')}: {printable(f'{g.source} {g.cause}')}" for g in report.gaps]
@@ -38,17 +42,17 @@ def _group(group: Group, paint: Painter) -> str:
     return f"{label}: " + printable("\n".join([*lines, *group.facts]))
 
 
-def _grid(grid: Grid, paint: Painter) -> str:
+def _grid(grid: Grid, square: Callable[[Sequence[Entry]], tuple[str, str]], paint: Painter) -> str:
     """One that is too wide is listed instead, with a line for each square."""
     table = [[(grid.title, "bold"), *((" ".join(column), "bold") for column in grid.columns)]]
     table += [
-        [(row, ""), *(_square(squares.get(column, ())) for column in grid.columns)]
+        [(row, ""), *(square(squares.get(column, ())) for column in grid.columns)]
         for row, squares in grid.rows.items()
     ]
     if sum(width + 2 for width in _widths(table)) - 2 <= WIDTH:
         return _aligned(table, paint)
     listed = [
-        [(" ".join([row, *column]), ""), _square(squares[column])]
+        [(" ".join([row, *column]), ""), square(squares[column])]
         for row, squares in grid.rows.items()
         for column in grid.columns
         if column in squares
@@ -56,12 +60,15 @@ def _grid(grid: Grid, paint: Painter) -> str:
     return f"{paint(printable(grid.title), 'bold')}\n{_aligned(listed, paint)}"
 
 
-def _square(entries: Sequence[Entry]) -> tuple[str, str]:
+def _verdicts(entries: Sequence[Entry]) -> tuple[str, str]:
     if not entries:
         return "", ""
-    images = sum(map(total_size, entries))
-    text = square_text(entries) + (f" {size(images)}" if images else "")
-    return text, LOOKS[next(iter(tally(entries)))].colour
+    return square_text(entries), LOOKS[next(iter(tally(entries)))].colour
+
+
+def _size(entries: Sequence[Entry]) -> tuple[str, str]:
+    total = sum(map(total_size, entries))
+    return size(total) if total else "", ""
 
 
 def _widths(table: Sequence[Sequence[tuple[str, str]]]) -> list[int]:
@@ -82,7 +89,7 @@ def _aligned(table: Sequence[Sequence[tuple[str, str]]], paint: Painter) -> str:
 
 def _changes(changes: Changes, paint: Painter) -> list[str]:
     sections: dict[str, list[str]] = {
-        turn: [f"{change.entry.title}, was {change.before}" for change in changes.of(turn)]
+        turn: [f"{change.entry.title}: {change.what}" for change in changes.of(turn)]
         for turn in TURNS
     }
     sections["grew"] = [f"{g.subject} [{g.entry.cell}]: {g.amounts}" for g in changes.growths]

@@ -16,7 +16,7 @@ from pathlib import Path
 from offloadkit.errors import UsageError
 
 _PACKAGES = ("intel-ocloc", "libigc2", "libigdfcl2")
-_LIBRARIES = "usr/lib/x86_64-linux-gnu"
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _CURE = (
     "install your distribution's or Intel's ocloc package, or set OFFLOADKIT_DEBIAN_MIRROR "
@@ -28,35 +28,35 @@ def fill_with_ocloc(prefix: Path) -> None:
     if not (shutil.which("apt-get") and _KEYRING.exists()):
         raise UsageError(f"this machine lacks apt or Debian's signing keys; {_CURE}")
     mirror = os.environ.get("OFFLOADKIT_DEBIAN_MIRROR") or _machines_mirror()
-    _unpack(_PACKAGES, prefix, f"deb [signed-by={_KEYRING}] {mirror} unstable main")
-    libraries = prefix / _LIBRARIES
+    unpack(_PACKAGES, prefix, f"deb [signed-by={_KEYRING}] {mirror} unstable main")
+    libraries = prefix / LIBRARIES
     command = [
         str(libraries / "ld-linux-x86-64.so.2"),
         "--library-path",
         f"{libraries}:{libraries / 'intel-opencl'}",
         str(max(prefix.glob("usr/bin/ocloc*"))),
     ]
-    _write_wrapper(prefix / "bin/ocloc", command)
+    write_wrapper(prefix / "bin/ocloc", command)
 
 
 def fill_with_cvise(prefix: Path) -> None:
     if not shutil.which("apt-get"):
         raise UsageError("this machine lacks apt; install your distribution's cvise package")
-    _unpack(["cvise"], prefix)
+    unpack(["cvise"], prefix)
     command = [
         "env",
         f"DESTDIR={prefix}",
         f"PATH={prefix}/usr/bin:/usr/bin:/bin",
         f"PYTHONPATH={prefix}/usr/lib/python3/dist-packages:{prefix}/usr/share",
-        f"LD_LIBRARY_PATH={prefix / _LIBRARIES}",
+        f"LD_LIBRARY_PATH={prefix / LIBRARIES}",
         "python3",
         # A machine that has the package already is given none of it.
         shutil.which(f"{prefix}/usr/bin/cvise") or "/usr/bin/cvise",
     ]
-    _write_wrapper(prefix / "bin/cvise", command)
+    write_wrapper(prefix / "bin/cvise", command)
 
 
-def _unpack(packages: Sequence[str], prefix: Path, source: str | None = None) -> None:
+def unpack(packages: Sequence[str], prefix: Path, source: str | None = None) -> None:
     with tempfile.TemporaryDirectory(dir=prefix) as state:
         for archive in _download(packages, source, Path(state)):
             subprocess.run(["dpkg-deb", "--extract", archive, prefix], check=True)
@@ -110,7 +110,7 @@ def _download(packages: Sequence[str], source: str | None, state: Path) -> list[
     return sorted(state.glob("archives/*.deb"))
 
 
-def _write_wrapper(wrapper: Path, command: Sequence[str]) -> None:
+def write_wrapper(wrapper: Path, command: Sequence[str]) -> None:
     wrapper.parent.mkdir(exist_ok=True)
     wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
     wrapper.chmod(0o755)
