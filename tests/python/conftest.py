@@ -30,6 +30,14 @@ def interruptible():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def off_github():
+    """The failures that tests provoke are not for the page of the job that runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("GITHUB_ACTIONS", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def toolchain(shared_cache):
     """The default SYCL toolchain."""

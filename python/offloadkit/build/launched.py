@@ -8,13 +8,17 @@ from offloadkit import _core
 from offloadkit.build.saved import SavedCell, SavedCommand
 from offloadkit.debug import diagnose
 
+# In the folder of a lit test: the records of the last line that it ran.
+TEST_RECORDS = ".records"
+
 
 def launched_failures(folder: Path) -> list[SavedCell]:
     """Those that ran in `folder` or name a file in it, oldest first. Each is a cell of its own."""
     folder = folder.resolve()
+    own = _core.read_records(folder / TEST_RECORDS) if (folder / TEST_RECORDS).is_dir() else []
     return [
         _as_cell(record)
-        for record in _core.standing_failures()
+        for record in [*_core.standing_failures(), *(each for each in own if not each.ok)]
         if _still_stands(record) and _concerns(record, folder)
     ]
 

@@ -40,6 +40,13 @@ def make_shards(
     return list(shards.values())
 
 
+def single_cells(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """A shard for each cell that can exist. The first also takes those that cannot."""
+    shards = [[cell] for cell in cells if not cell.unsupported] or [[]]
+    shards[0] += [cell for cell in cells if cell.unsupported]
+    return shards
+
+
 def _family(cell: Cell) -> Hashable:
     """Cells share their compiles, which take most of the time, if only their drivers differ."""
     return cell.targets, cell.mode, cell.codegen, cell.toolchain, tuple(cell.choices.items())

@@ -23,6 +23,7 @@ COMMANDS = {
     "test": ("run lit tests in every cell", "tests --targets spir64,nvptx --junit junit.xml"),
     "plan": ("print the stages of a build without running them", "saxpy.cpp --drivers old,new"),
     "report": ("merge results, and compare them with earlier ones", "results --html report.html"),
+    "matrix": ("list the cells, or jobs for GitHub Actions", "--github --shards 4"),
     "triage": ("name the distinct failures in saved logs", "build.log --json failures.json"),
     "repro": ("pack the stage in which a cell failed", "amdgcn-gfx900-release-old -o bug"),
     "reduce": ("shrink a reproducer in place", "bug --budget 10m"),
@@ -39,6 +40,10 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one subcommand and returns the exit status."""
+    if os.environ.get("GITHUB_ACTIONS") == "true" and os.environ.get("OFFLOADKIT_GITHUB") != "0":
+        from offloadkit.report.github_log import guard
+
+        guard()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Paths and compilers' output need not be text in the locale's encoding.
         sys.stdout.reconfigure(errors="surrogateescape")
@@ -51,7 +56,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (UsageError, _core.EngineError) as error:
+        from offloadkit.cli import on_github
+
         print(f"offloadkit: error: {error}", file=sys.stderr)
+        on_github.error(str(error))
         return 2
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error
@@ -79,6 +87,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         end = words.index("--") if "--" in words else len(words)
         arguments, unknown = parser.parse_known_intermixed_args(words[:end])
         arguments.compiler_flags = words[end + 1 :]
+        arguments.words = words
     if unknown:
         raise UsageError(_describe_unknown(unknown[0], parser))
     return arguments

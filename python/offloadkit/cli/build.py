@@ -9,7 +9,7 @@ from pathlib import Path
 from offloadkit.build import BuildResult, make_graphs, run_build
 from offloadkit.build.documents import build_document
 from offloadkit.build.graph import raise_obstacles
-from offloadkit.cli import matrix_options
+from offloadkit.cli import matrix_options, on_github
 from offloadkit.cli.json_output import add_json_option, check_destination, json_output
 from offloadkit.report.failures import describe_failures
 from offloadkit.report.progress import Progress
@@ -49,6 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         if arguments.json:
             write_json(build_document(result))
+        on_github.result(lambda: build_document(result), project.folder)
         if arguments.trace:
             _write_trace(result, start, Path(arguments.trace))
         print(*describe_failures(result), cell_table(result), summary(result, folder), sep="\n\n")

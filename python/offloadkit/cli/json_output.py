@@ -37,7 +37,7 @@ def json_output(destination: str | None) -> Iterator[Callable[[Mapping[str, obje
             return
         # Indenting takes ten times as long, so it is for people only.
         indent = 2 if destination == "-" and stdout.isatty() else None
-        text = json.dumps({"schema": SCHEMA, **document}, indent=indent) + "\n"
+        text = json_text({"schema": SCHEMA, **document}, indent) + "\n"
         if destination == "-":
             stdout.write(text)
         else:
@@ -45,6 +45,11 @@ def json_output(destination: str | None) -> Iterator[Callable[[Mapping[str, obje
 
     with contextlib.redirect_stdout(sys.stderr if destination == "-" else stdout):
         yield write
+
+
+def json_text(document: Mapping[str, object], indent: int | None = None) -> str:
+    """Spells `##[` with an escape, since a GitHub runner looks for it in every line of a log."""
+    return json.dumps(document, indent=indent).replace("##[", r"##\u005b")
 
 
 def check_destination(file: str, option: str) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from offloadkit.build.folder import RESULT_FILE
 from offloadkit.build.image_documents import image_documents
-from offloadkit.cli.json_output import check_destination
+from offloadkit.cli import on_github
+from offloadkit.cli.json_output import check_destination, json_text
 from offloadkit.errors import UsageError
 from offloadkit.report.changes import Changes, changes_since
 from offloadkit.report.entry import Report
@@ -76,6 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
         write(writers[form]().encode())
     with redirect_stdout(sys.stderr if "-" in files.values() else sys.stdout):
         print(terminal(report, changes, paint))
+    on_github.report(report, changes, arguments.title)
     return 0 if report.as_expected else 1
 
 
@@ -135,4 +137,4 @@ def _page(report: Report, changes: Changes | None, title: str | None) -> str:
 
 
 def _json(report: Report, changes: Changes | None) -> str:
-    return json.dumps(report_document(report) | {"changes": changes and changes.to_json()}) + "\n"
+    return json_text(report_document(report) | {"changes": changes and changes.to_json()}) + "\n"

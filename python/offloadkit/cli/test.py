@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from offloadkit.cli import matrix_options
+from offloadkit.cli import matrix_options, on_github
 from offloadkit.cli.json_output import add_json_option, check_destination, json_output
 from offloadkit.config import CONFIG_NAME, Cell, Project, load_project
 from offloadkit.errors import UsageError
@@ -87,6 +87,8 @@ def run(arguments: argparse.Namespace) -> int:
         if not results:
             print("No test failed the last time.")
             return 0
+        home = options.project.folder
+        on_github.result(lambda: documents.tests_document(results, options.cells), home)
 
         def repeat(job: Job) -> str:
             cell = next(cell for each, cell in origins if each is job)

@@ -22,7 +22,9 @@ _MOST_ROWS, _MOST_PLACES = 100, 12
 _SPAN_LIMIT, _FENCE_LIMIT = 300, 8_000
 
 
-def markdown(report: Report, changes: Changes | None = None, title: str | None = None) -> str:
+def markdown(
+    report: Report, changes: Changes | None = None, title: str | None = None, room: int = MOST_BYTES
+) -> str:
     sign = LOOKS["passed" if report.as_expected else "failed"].sign
     blocks = [f"## {sign} {_span(title) if title else 'offloadkit'}: {verdict_of(report)}"]
     blocks += _list([f"**missing:** {_span(g.source)} {_span(g.cause)}" for g in report.gaps])
@@ -31,11 +33,10 @@ def markdown(report: Report, changes: Changes | None = None, title: str | None =
     blocks += map(_group, groups_of(report))
     blocks += _sizes([entry for entry in report.entries if entry.images])
     blocks += _list([f"**note:** {_span(note)}" for note in report.notes])
-    return "\n\n".join(_within_limit(map(printable, blocks))) + "\n"
+    return "\n\n".join(_within_limit(map(printable, blocks), room)) + "\n"
 
 
-def _within_limit(blocks: Iterable[str]) -> Iterator[str]:
-    room = MOST_BYTES
+def _within_limit(blocks: Iterable[str], room: int) -> Iterator[str]:
     for block in blocks:
         if (room := room - len(block.encode()) - 2) < 0:
             yield "The rest is left out for its size. `offloadkit report --html` shows it."

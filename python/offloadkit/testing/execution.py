@@ -11,6 +11,7 @@ from typing import Any
 
 from lit import TestRunner
 
+from offloadkit.build.launched import TEST_RECORDS
 from offloadkit.debug import Failure
 from offloadkit.testing import shell
 from offloadkit.testing.devices import turn_on
@@ -19,7 +20,6 @@ from offloadkit.testing.job import Job, Line, Verdict
 
 LOG_FILE = "test.log"
 _BUILT_FILE = "built.json"
-_RECORDS_FOLDER = ".records"
 _OUTPUT_LIMIT = 64 * 1024
 
 
@@ -46,7 +46,7 @@ def run_job(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
 
 
 def _attempt(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
-    records = job.folder / _RECORDS_FOLDER
+    records = job.folder / TEST_RECORDS
     env = {**job.env, **hints, "OFFLOADKIT_RECORDS": str(records)}
     environment = TestRunner.ShellEnvironment(str(job.folder), env)
     log, compiled = "", False

@@ -14,7 +14,7 @@ from offloadkit.toolchains.discovery import DEFAULT_DPCPP
 from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import create, fill_from_conda, toolchain_folder
 from offloadkit.toolchains.reducers import CVISE, DEFAULT_LLVM, llvm_reduce_package
-from offloadkit.toolchains.targets import PARTS
+from offloadkit.toolchains.targets import BACKENDS, PARTS, Target
 
 
 def select_packages(names: Sequence[str]) -> list[Package]:
@@ -38,6 +38,14 @@ def select_packages(names: Sequence[str]) -> list[Package]:
 
     words = " ".join(names).lower().replace(",", " ").split()
     return list(dict.fromkeys(map(select, words or offered)))
+
+
+def parts_needed(toolchain: str, targets: Sequence[Target]) -> list[str]:
+    """The names to install for a toolchain as a matrix lists it; "" is the default one."""
+    wanted = (toolchain or os.environ.get("OFFLOADKIT_TOOLCHAIN") or "dpcpp").strip().lower()
+    compiler = [wanted] if re.fullmatch(r"dpcpp(-\d+\.\d+\.\d+)?", wanted) else []
+    parts = (BACKENDS[target.name].part for target in targets)
+    return [*compiler, *(part.name.lower() for part in parts if part)]
 
 
 def check_machine(packages: Sequence[Package]) -> None:
