@@ -58,7 +58,7 @@ def test_our_workflow_builds_and_tests_each_cell_once_and_merges_them(github):
     built = [cell["id"] for result in results(github) for cell in result.get("cells", [])]
     tested = [test["cell"] for result in results(github) for test in result.get("tests", [])]
     assert built == tested == results(github)[0]["matrix"]
-    assert "12 passed" in jobs["report"][0].summary
+    assert "6 passed, 6 built" in jobs["report"][0].summary
     assert github.artifacts["offloadkit-report"].keys() == {"report.html", "junit.xml"}
 
 
