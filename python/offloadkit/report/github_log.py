@@ -18,8 +18,6 @@ from typing import cast
 # Every byte of Unicode's white space, and of a byte order mark, lies outside visible ASCII.
 _OPENING = re.compile(rb"((?:^|\r)[^!-~\r]*)::")
 _MOST_MESSAGE_CHARACTERS = 4096
-# A child that has outlived us may keep the pipe open for ever.
-_DRAIN_SECONDS = 5
 
 
 def _defuse(line: bytes) -> bytes:
@@ -77,28 +75,37 @@ def _filtered(*descriptors: int) -> list[_Log]:
     destination = os.dup(descriptors[0])
     for descriptor in descriptors:
         os.dup2(sink, descriptor)
-    os.close(sink)
     logs = [*map(_Log, descriptors)]
+    # The end of the pipe would not do: a child that outlives us keeps it open.
+    last_line = f"{os.urandom(16).hex()}\n".encode()
 
     def write(data: bytes) -> None:
         while data:
             data = data[os.write(destination, data) :]
 
     def pump() -> None:
-        # Closing the pipe passes it on that our reader has gone.
-        with contextlib.suppress(BrokenPipeError), os.fdopen(source, "rb") as lines:
-            for line in lines:
-                # An open line would be continued by whatever is printed next.
-                write(_defuse(line.removesuffix(b"\n")) + b"\n")
+        try:
+            with os.fdopen(source, "rb") as lines:
+                for line in lines:
+                    if text := line.removesuffix(last_line):
+                        # An open line would be continued by whatever is printed next.
+                        write(_defuse(text.removesuffix(b"\n")) + b"\n")
+                    if text != line:
+                        break
+            write(b"".join(command for log in logs for command in log.commands))
+        except BrokenPipeError:
+            pass  # Our own pipe is closed now, which passes that on.
+        except OSError:
+            os._exit(2)  # The output is lost, and there is nowhere to say so.
 
     def finish() -> None:
-        for log in logs:
-            with contextlib.suppress(BrokenPipeError):
-                log.flush()
-            os.dup2(os.open(os.devnull, os.O_WRONLY), log.fileno())
-        thread.join(_DRAIN_SECONDS)
         with contextlib.suppress(BrokenPipeError):
-            write(b"".join(command for log in logs for command in log.commands))
+            for log in logs:
+                log.flush()
+            os.write(sink, last_line)
+        for descriptor in descriptors:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        thread.join()
 
     thread = threading.Thread(target=pump, daemon=True)
     thread.start()

@@ -110,6 +110,17 @@ def test_a_compilers_warning_is_no_command_and_json_keeps_its_value(github):
     assert "-I##[error]c" in json.loads(done.stdout)["cells"][0]["commands"][0]["argv"]
 
 
+def test_a_child_that_lives_on_neither_holds_the_command_up_nor_cuts_its_output(github):
+    child = "import subprocess; subprocess.Popen(['sh', '-c', 'read word <fifo'])\n"
+    github.write({"offloadfile.py": CONFIG + child + "print('line\\n' * 100_000, end='open')"})
+    done = github.shell("mkfifo fifo; offloadkit matrix; echo >fifo")
+    assert done.log.endswith("line\n" * 100_000 + "open\n")
+
+
+def test_output_that_cannot_be_written_fails_the_command(github):
+    assert not github.shell("offloadkit matrix --github >/dev/full").ok
+
+
 def test_a_reader_that_leaves_early_ends_the_command(github):
     github.write({"offloadfile.py": CONFIG + "while True: print('more')"})
     assert github.shell("offloadkit build | head -1").stdout == "more\n"
