@@ -42,6 +42,12 @@ void bind_triage(py::module_ &module) {
       py::kw_only(), py::arg("kind"), py::arg("tool"), py::arg("cwd"), py::arg("output"),
       py::arg("exit_code"), py::arg("signal"), py::arg("timed_out"), py::arg("out_of_memory"),
       py::arg("inputs") = py::tuple());
+  module.def("failure_kinds", [] {
+    std::vector<std::string> names;
+    for (int kind = 0; kind <= static_cast<int>(FailureKind::Other); ++kind)
+      names.push_back(kind_name(static_cast<FailureKind>(kind)).str());
+    return names;
+  });
   module.def(
       "source_name", [](std::string_view symbol) { return source_name(symbol); },
       py::arg("symbol"));

@@ -273,5 +273,6 @@ def diagnose(
 ) -> Failure:
     """Names the failure of the stage that ended in this way."""
 
+def failure_kinds() -> list[str]: ...
 def source_name(symbol: str) -> str:
     """A kernel or function as the source spells it."""

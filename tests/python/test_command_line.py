@@ -50,6 +50,31 @@ def test_a_wrong_word_gets_a_cure(line, cure, capsys):
     assert cure in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("line", "content"),
+    [
+        ("lint --json a.ll b.ll", b"; IR"),
+        ("build --trace main.cpp b.cpp", b"int main() {}"),
+        ("test --junit a.test b.test", b"RUN: true"),
+        ("inspect --json app other", b"\x7fELF"),
+    ],
+)
+def test_an_input_is_not_overwritten_by_a_result(line, content, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (file := tmp_path / line.split()[2]).write_bytes(content)
+    assert main(line.split()) == 2
+    assert f"would overwrite {file.name}" in capsys.readouterr().err
+    assert file.read_bytes() == content
+
+
+def test_advice_on_a_failure_fits_80_columns(tmp_path, capsys):
+    (tmp_path / "log").write_text("LLVM ERROR: Cannot select: t1\n")
+    assert main(["triage", str(tmp_path / "log")]) == 1
+    printed = capsys.readouterr().out
+    assert "reduce the input and report it." in " ".join(printed.split())
+    assert max(map(len, printed.splitlines())) <= 80
+
+
 def test_no_help_loads_a_heavy_module():
     program = (
         "import sys, offloadkit.cli; offloadkit.cli.main_parser(whole=True); print(*sys.modules)"

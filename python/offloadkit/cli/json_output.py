@@ -10,6 +10,10 @@ from pathlib import Path
 from offloadkit.errors import UsageError
 
 SCHEMA = 1
+_INPUT_SUFFIXES = (
+    *(".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp"),
+    *(".py", ".test", ".ll", ".bc", ".a", ".log"),
+)
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -53,9 +57,16 @@ def json_text(document: Mapping[str, object], indent: int | None = None) -> str:
 
 
 def check_destination(file: str, option: str) -> None:
-    """Refuses a file that cannot be written before the work starts, not after it."""
+    """Refuses a file that cannot be written, or should not be, before the work starts, not after it."""
     path = Path(file)
     if path.is_dir():
         raise UsageError(f"{option}: {file} is a folder; name a file")
     if not path.parent.is_dir():
         raise UsageError(f"{option}: there is no folder {path.parent}; make it first")
+    if path.is_file():
+        with path.open("rb") as stream:
+            start = stream.read(4)
+        # As after `lint --json a.ll b.ll`, where the option was taken for a switch.
+        is_input = path.suffix.lower() in _INPUT_SUFFIXES or start == b"\x7fELF"
+        if is_input and start[:1] not in (b"", b"{", b"<"):
+            raise UsageError(f"{option} would overwrite {file}; name the file to write after it")

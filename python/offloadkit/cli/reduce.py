@@ -2,8 +2,6 @@
 
 import argparse
 import contextlib
-import fcntl
-import os
 import signal
 import sys
 import threading
@@ -19,6 +17,7 @@ from offloadkit.debug.reduce.steps import reduce
 from offloadkit.debug.repro.folder import ORIGINAL
 from offloadkit.debug.repro.report import REPORT
 from offloadkit.errors import UsageError
+from offloadkit.locks import holding
 from offloadkit.report.style import duration, is_terminal, size
 
 
@@ -43,7 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.folder.expanduser()
-    with json_output(arguments.json) as write_json, _alone_in(folder):
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is no folder; name one that `offloadkit repro` made")
+    busy = f"{folder} is being reduced already; wait for that"
+    with json_output(arguments.json) as write_json, holding(folder, busy):
         reduction = Reduction(folder, _core.Settings(jobs=arguments.jobs).jobs)
         before, start = reduction.size, time.monotonic()
         with _stoppable(reduction, arguments.budget) as signals, _Progress(reduction) as progress:
@@ -75,19 +77,6 @@ def run(arguments: argparse.Namespace) -> int:
     if obstacles:
         raise UsageError("\n".join(obstacles))
     return 0
-
-
-@contextlib.contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise UsageError(f"{folder} is being reduced already; wait for that") from error
-        yield
-    finally:
-        os.close(descriptor)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from offloadkit import _core
 from offloadkit.config.cell import Condition, Values
 from offloadkit.config.checks import choice, file_name, items, strings
 from offloadkit.config.flags import checked_flags
@@ -16,12 +17,6 @@ from offloadkit.config.sources import find_sources
 from offloadkit.errors import UsageError
 
 Kind: TypeAlias = Literal["executable", "static", "shared"]
-
-FAILURE_KINDS = (
-    *("assertion", "signal", "fatal-error", "verifier", "assembler-error", "undefined-symbol"),
-    *("resource-limit", "unsupported-feature", "out-of-memory", "bad-option", "missing-tool"),
-    *("missing-image", "source-error", "runtime", "timeout", "other"),
-)
 
 # What offloadkit keeps in a cell's folder, beside the artifacts.
 OBJECTS_FOLDER = ".objects"
@@ -60,7 +55,7 @@ class ExpectedFailure:
         condition: Condition, kind: str | None, signature: str | None, reason: str
     ) -> "ExpectedFailure":
         if kind is not None:
-            kind = choice("kind of failure", str(kind), FAILURE_KINDS)
+            kind = choice("kind of failure", str(kind), _core.failure_kinds())
         if signature is not None:
             signature = str(signature).lower()
             if not re.fullmatch("[0-9a-f]{12}", signature):

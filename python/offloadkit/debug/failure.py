@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from offloadkit import _core
+
+# With its label, 80 columns. What the tools said is never wrapped, so that it can be searched for.
+_ADVICE_WIDTH = 68
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +83,7 @@ class Failure:
         """A headline and a few indented lines, as plain text."""
         where = f" in {self.tool}" if self.tool else ""
         findings = [finding for finding in self.findings if finding != self.message]
+        advice = textwrap.wrap(self.next_step, _ADVICE_WIDTH, break_on_hyphens=False)
         details = [
             ("stage", self.stage),
             ("pass", self.pass_name),
@@ -87,7 +92,7 @@ class Failure:
             *(("" if position else "output", line) for position, line in enumerate(self.lines)),
             *(("" if position else "lint", line) for position, line in enumerate(findings)),
             ("signature", self.signature),
-            ("next", self.next_step),
+            *(("" if position else "next", line) for position, line in enumerate(advice)),
         ]
         return [
             f"{self.kind}{where}: {self.message}",

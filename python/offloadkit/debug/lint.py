@@ -52,13 +52,19 @@ class Report:
 def ir_among(files: Iterable[Path]) -> list[Path]:
     """Those that hold LLVM IR. Drivers also give the suffix .bc to tables, and .o to bitcode."""
     return [
-        file for file in files if file.is_file() and (file.suffix == ".ll" or _is_bitcode(file))
+        file
+        for file in files
+        if file.is_file() and (file.suffix == ".ll" or is_bitcode(_start(file)))
     ]
 
 
-def _is_bitcode(file: Path) -> bool:
+def is_bitcode(content: bytes) -> bool:
+    return content.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
+
+
+def _start(file: Path) -> bytes:
     with file.open("rb") as stream:
-        return stream.read(4) in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+        return stream.read(4)
 
 
 def summarize(findings: Sequence[object]) -> tuple[str, ...]:

@@ -49,9 +49,17 @@ def _offload_cell(request: pytest.FixtureRequest) -> object:
     return request.param
 
 
+@pytest.fixture(scope="session")
+def _offload_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """One for all tests, since pytest lists all earlier folders whenever it makes another."""
+    return tmp_path_factory.mktemp("offload")
+
+
 @pytest.fixture
-def offload(_offload_cell: object, request: pytest.FixtureRequest, tmp_path: Path) -> Offload:
+def offload(
+    _offload_cell: object, request: pytest.FixtureRequest, _offload_folder: Path
+) -> Offload:
     """Builds and runs code in one cell of the matrix. The test runs once for each cell."""
     from offloadkit.testing.pytest_cells import make_fixture
 
-    return make_fixture(_offload_cell, request, tmp_path)
+    return make_fixture(_offload_cell, request, _offload_folder)

@@ -17,6 +17,7 @@ from pathlib import Path
 from offloadkit import _core
 from offloadkit.debug import reader
 from offloadkit.debug.images import RESOURCES, Image, inspect
+from offloadkit.debug.lint import is_bitcode
 from offloadkit.errors import UsageError, suggestion
 
 # view: the kind of stage, the tool if it matters, and whether the view is of what the stage reads
@@ -29,7 +30,7 @@ _VIEWS = {
 }
 _TO_ASSEMBLY = ("--lto-emit-asm", "--lto-partitions=1")
 _PTXAS_SPILLS = re.compile(r"Function properties for (\S+)\n.*?(\d+) bytes spill stores")
-_BITCODE, _SPIRV = b"BC\xc0\xde", b"\x03\x02\x23\x07"
+_SPIRV = b"\x03\x02\x23\x07"
 
 
 class StageFailed(Exception):
@@ -137,7 +138,7 @@ def _walk(stages: Iterable[_core.Stage]) -> Iterator[_core.Stage]:
 
 def _as_text(file: Path, plan: _core.Plan) -> str:
     data = file.read_bytes()
-    if data.startswith(_BITCODE):
+    if is_bitcode(data):
         [answer] = reader.read(["text"], [file])
         if "text" not in answer:
             raise UsageError(f"the IR cannot be read: {' '.join(answer.values())}")

@@ -64,7 +64,7 @@ def test_a_name_that_the_compiler_misreads_is_named_as_the_cause(desk, source, f
     desk.write(source, f"{desk.launch} void f(int *v) {{ launch<class F>([=] {{ ++*v; }}); }}")
     driver = "new" if "," in source else "old"
     options = ("--shared", "--targets=spir64", "--drivers", driver, "--build-dir", folder)
-    assert cure in desk.offloadkit("build", source, *options, status=1).stdout
+    assert cure in " ".join(desk.offloadkit("build", source, *options, status=1).stdout.split())
 
 
 def test_ir_from_windows_under_a_name_that_is_not_utf_8_is_linted(tmp_path):

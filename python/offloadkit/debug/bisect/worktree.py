@@ -1,7 +1,6 @@
 """A git worktree of offloadkit's own, which lasts from one bisection to the next."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
@@ -11,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from offloadkit.errors import UsageError
+from offloadkit.locks import holding
 
 # With one of these set, a checkout meant for the worktree would land in the user's own.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -45,11 +45,7 @@ def worktree_of(repository: Path, commit: str) -> Iterator[Path]:
     home = cache / "offloadkit-bisect" / f"{repository.name}-{name}"
     home.mkdir(parents=True, exist_ok=True)
     worktree = home / "worktree"
-    with (home / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise UsageError(f"another bisection is using {worktree}; wait for it") from error
+    with holding(home / "lock", f"another bisection is using {worktree}; wait for it"):
         if not (worktree / ".git").exists() or git(worktree, *ask, check=False) != common:
             shutil.rmtree(worktree, ignore_errors=True)
             git(repository, "worktree", "add", "--force", "--detach", str(worktree), commit)

@@ -25,10 +25,6 @@ _DEFINITION = re.compile(
 )
 
 
-def is_bitcode(content: bytes) -> bool:
-    return content.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
-
-
 @dataclass(frozen=True)
 class IrReducer:
     """An llvm-reduce that suits one input."""

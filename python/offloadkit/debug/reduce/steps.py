@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from offloadkit.debug.lint import is_bitcode
 from offloadkit.debug.processes import Stopped
 from offloadkit.debug.reduce import arguments, ir, source
 from offloadkit.debug.reduce.reduction import NoReducer, Reduction
@@ -20,7 +21,7 @@ def reduce(reduction: Reduction, announce: Callable[[str], None]) -> list[str]:
     try:
         announce("dropping inputs")
         arguments.drop_inputs(reduction)
-        for name in _inputs(reduction, ir.is_bitcode):
+        for name in _inputs(reduction, is_bitcode):
             announce("dropping kernels")
             try:
                 reducer, content = ir.choose_reducer(reduction, name)

@@ -1,0 +1,23 @@
+"""Keeps a second process out of a folder. The lock ends with its holder, however that ends."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from offloadkit.errors import UsageError
+
+
+@contextlib.contextmanager
+def holding(lock: Path, refusal: str) -> Iterator[None]:
+    """`lock` is a folder, or a file to make. If another process holds it, raises `refusal`."""
+    descriptor = os.open(lock, os.O_RDONLY if lock.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(refusal) from None
+        yield
+    finally:
+        os.close(descriptor)
