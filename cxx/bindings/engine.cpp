@@ -13,7 +13,7 @@ namespace {
 Settings default_settings() { return unwrap(Settings::from(Environment::of_this_process())); }
 
 void bind_settings(py::module_ &module) {
-  py::class_<Settings>(module, "Settings")
+  py::class_<Settings>(module, "Settings", "How the engine works.")
       .def(py::init([](std::optional<bool> cache, std::optional<bool> exact,
                        std::optional<unsigned> jobs, std::optional<double> time_limit) {
              Settings settings = default_settings();
@@ -38,7 +38,7 @@ void bind_settings(py::module_ &module) {
 }
 
 void bind_record(py::module_ &module) {
-  py::class_<Record>(module, "Record")
+  py::class_<Record>(module, "Record", "What one command or stage did.")
       .def_readonly("kind", &Record::kind)
       .def_property_readonly("tool", [](const Record &r) { return OsString{r.tool}; })
       .def_property_readonly("argv", [](const Record &r) { return to_python(r.argv); })
@@ -81,7 +81,7 @@ struct StageIterator {
 
 void bind_plan(py::module_ &module) {
   using Self = const CallableStage &;
-  py::class_<CallableStage>(module, "Stage")
+  py::class_<CallableStage>(module, "Stage", "One program of a plan. Call it to run it.")
       .def_property_readonly("kind", [](Self s) { return s.stage.role.kind; })
       .def_property_readonly("tool", [](Self s) { return s.stage.role.tool; })
       .def_property_readonly("argv", [](Self s) { return to_python(s.stage.argv); })
@@ -112,7 +112,7 @@ void bind_plan(py::module_ &module) {
         return next;
       });
 
-  py::class_<CallablePlan>(module, "Plan")
+  py::class_<CallablePlan>(module, "Plan", "The stages of one compiler command.")
       .def(py::init([](const OsStrings &argv, const OsString &cwd, const OsVariables &env,
                        const std::optional<Settings> &settings) {
              const auto engine =
@@ -257,7 +257,8 @@ void bind_cache(py::module_ &module) {
 } // namespace
 
 void bind_engine(py::module_ &module) {
-  py::register_exception<EngineError>(module, "EngineError");
+  py::register_exception<EngineError>(module, "EngineError").doc() =
+      "The engine could not do its own work.";
   bind_settings(module);
   bind_record(module);
   bind_plan(module);

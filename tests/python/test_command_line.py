@@ -27,7 +27,7 @@ def test_help_fits_80_columns_and_ends_with_an_example_that_parses(command, caps
 
 def test_the_list_of_commands_gives_each_one_line(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    listed = re.findall(r"^    (\w+) +(\S.*)$", help_of([], capsys), re.MULTILINE)
+    listed = re.findall(r"^    ([\w-]+) +(\S.*)$", help_of([], capsys), re.MULTILINE)
     assert listed == [(name, summary) for name, (summary, _) in COMMANDS.items()]
 
 

@@ -4,8 +4,10 @@ A block that needs a file gets it there. One that continues from names which its
 describes gets them from `given`.
 """
 
+import ast
 import importlib.metadata
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -67,3 +69,20 @@ def test_block_runs(python, given, folder):
         plugin = () if installed else ("-p", "offloadkit.testing.pytest_plugin")
         command = [sys.executable, "-m", "pytest", *plugin, "--offload-targets=nvptx", "test_it.py"]
         subprocess.run(command, check=True)
+
+
+def test_the_public_names_exist_and_the_examples_import_no_others(pages):
+    (page,) = (page for page in pages if page.path.name == "python.md")
+    rows = re.findall(r"^\| `(offloadkit[\w.]*)` \| (.*?) \|", page.path.read_text(), re.MULTILINE)
+    public = {(module, name) for module, names in rows for name in re.findall(r"\w+", names)}
+    assert {name for module, name in public if module == "offloadkit"} == set(offloadkit.__all__)
+    for module, name in public:
+        assert getattr(importlib.import_module(module), name).__doc__, name
+    blocks = (block.content for page in pages for block in page.blocks("python"))
+    imported = {
+        (node.module, alias.name)
+        for node in (node for block in blocks for node in ast.walk(ast.parse(block)))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("offloadkit")
+        for alias in node.names
+    }
+    assert imported <= public

@@ -59,7 +59,7 @@ def test_each_command_in_a_sentence_exists_with_those_options(page):
 def test_each_command_and_option_is_in_the_manual(pages):
     text = "".join(page.path.read_text("utf-8") for page in pages)
     spelt = set(re.findall(r"(?<![\w-])--?[\w-]+", text))
-    assert set(COMMANDS) <= set(re.findall(r"offloadkit (\w+)", text))
+    assert set(COMMANDS) <= set(re.findall(r"offloadkit ([\w-]+)", text))
     actions = (action for parser in SUBCOMMANDS.choices.values() for action in parser._actions)
     options = (action.option_strings for action in actions if action.option_strings)
     assert [names for names in options if spelt.isdisjoint(names)] == []
