@@ -1,7 +1,6 @@
 """What a build leaves in the build folder, beside the outputs."""
 
 import json
-import os
 import shlex
 from collections.abc import Sequence, Set
 from pathlib import Path
@@ -11,6 +10,7 @@ from offloadkit.build.documents import build_document, compile_commands, record_
 from offloadkit.build.graph import CellGraph, Step
 from offloadkit.build.result import BuildResult, CellResult
 from offloadkit.config.project import COMPILE_COMMANDS_FILE, FAILURE_LOG_FILE, RECORDS_FILE
+from offloadkit.files import replace_file
 
 RESULT_FILE = "offloadkit-result.json"
 
@@ -77,13 +77,3 @@ def _log_entry(graph: CellGraph, step: Step, command: Record) -> str:
         end = f"signal {stage.signal}" if stage.signal else f"status {stage.exit_code}"
         entry += f"\nThe stage {stage.kind} ended with {end}:\n$ {shlex.join(stage.argv)}\n"
     return entry
-
-
-def replace_file(path: Path, text: str) -> None:
-    """A reader sees the old file or the new, whatever becomes of this process."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8", errors="surrogateescape")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from offloadkit.build.folder import replace_file
 from offloadkit.build.graph import CellGraph, Step
+from offloadkit.files import replace_file
 
 if TYPE_CHECKING:
     from offloadkit.debug import Failure

@@ -7,8 +7,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from offloadkit.build.folder import replace_file
 from offloadkit.build.image_check import stamp_of
+from offloadkit.files import replace_file
 
 _KEPT_FILE = ".offloadkit-kernels"
 

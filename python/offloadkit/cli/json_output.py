@@ -57,7 +57,7 @@ def json_text(document: Mapping[str, object], indent: int | None = None) -> str:
 
 
 def check_destination(file: str, option: str) -> None:
-    """Refuses a file that cannot be written, or should not be, before the work starts, not after it."""
+    """Refuses a file that cannot be written, or should not be, before the work starts."""
     path = Path(file)
     if path.is_dir():
         raise UsageError(f"{option}: {file} is a folder; name a file")

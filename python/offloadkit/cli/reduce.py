@@ -17,7 +17,7 @@ from offloadkit.debug.reduce.steps import reduce
 from offloadkit.debug.repro.folder import ORIGINAL
 from offloadkit.debug.repro.report import REPORT
 from offloadkit.errors import UsageError
-from offloadkit.locks import holding
+from offloadkit.files import holding
 from offloadkit.report.style import duration, is_terminal, size
 
 

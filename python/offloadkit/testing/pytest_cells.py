@@ -16,7 +16,6 @@ from offloadkit.config.load import nearest_project
 from offloadkit.config.project import ExpectedFailure
 from offloadkit.errors import UsageError
 from offloadkit.testing.fixture import FailedAsExpected, Offload
-from offloadkit.testing.pytest_plugin import AXES
 
 _CONDITION_NAMES = {"targets": "target", "modes": "mode", "drivers": "driver"}
 _project_of = functools.cache(nearest_project)
@@ -29,14 +28,14 @@ class _Choice:
     with_mode: bool
 
 
-def parameters(test: pytest.Function) -> list[Any]:
+def parameters(test: pytest.Function, axes: Sequence[str]) -> list[Any]:
     """Options replace the config's values, and so does a marker. Where both speak, both hold."""
     try:
-        marked = _marked(test)
-        asked = {axis: _listed(test.config.getoption(f"--offload-{axis}")) for axis in AXES}
-        values = {axis: asked[axis] or marked.get(axis, ()) for axis in AXES}
+        marked = _marked(test, axes)
+        asked = {axis: _listed(test.config.getoption(f"--offload-{axis}")) for axis in axes}
+        values = {axis: asked[axis] or marked.get(axis, ()) for axis in axes}
         project = _project_of(test.path.parent)
-        cells = _cells(project, **{axis: tuple(values[axis]) for axis in AXES})
+        cells = _cells(project, **{axis: tuple(values[axis]) for axis in axes})
         both = {_CONDITION_NAMES.get(axis, axis): marked[axis] for axis in marked if asked[axis]}
         cells = [cell for cell in cells if cell.matches(**both)]
     except (UsageError, _core.EngineError) as error:
@@ -85,7 +84,7 @@ def _xfail(
     return ExpectedFailure.parse(condition, kind, signature, reason)
 
 
-def _marked(test: pytest.Function) -> dict[str, Sequence[str]]:
+def _marked(test: pytest.Function, axes: Sequence[str]) -> dict[str, Sequence[str]]:
     """For each axis, what the closest marker that names it says."""
     marked: dict[str, Sequence[str]] = {}
     for mark in test.iter_markers("offload"):
@@ -93,7 +92,7 @@ def _marked(test: pytest.Function) -> dict[str, Sequence[str]]:
             raise UsageError('name the axis, as in @pytest.mark.offload(targets=["nvptx"])')
         for axis, values in mark.kwargs.items():
             words = _listed([values]) if isinstance(values, str) else strings(axis, values)
-            marked.setdefault(choice("axis", axis, AXES), words)
+            marked.setdefault(choice("axis", axis, axes), words)
     return marked
 
 

@@ -40,7 +40,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "_offload_cell" in metafunc.fixturenames:
         from offloadkit.testing.pytest_cells import parameters
 
-        metafunc.parametrize("_offload_cell", parameters(metafunc.definition), indirect=True)
+        metafunc.parametrize("_offload_cell", parameters(metafunc.definition, AXES), indirect=True)
 
 
 @pytest.fixture

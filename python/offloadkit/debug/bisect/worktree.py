@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from offloadkit.errors import UsageError
-from offloadkit.locks import holding
+from offloadkit.files import holding
 
 # With one of these set, a checkout meant for the worktree would land in the user's own.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")

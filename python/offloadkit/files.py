@@ -1,4 +1,4 @@
-"""Keeps a second process out of a folder. The lock ends with its holder, however that ends."""
+"""Files that other processes may be using at the same time."""
 
 import contextlib
 import fcntl
@@ -21,3 +21,13 @@ def holding(lock: Path, refusal: str) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def replace_file(path: Path, text: str) -> None:
+    """A reader sees the old file or the new, whatever becomes of this process."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="surrogateescape")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
