@@ -7,8 +7,19 @@ if TYPE_CHECKING:
     from offloadkit._core import EngineError, Record, Settings, Stage
     from offloadkit._core import Plan as plan
     from offloadkit.config import Cell, Matrix, Project
+    from offloadkit.config.external import ProjectCell
 
-__all__ = ["Cell", "EngineError", "Matrix", "Project", "Record", "Settings", "Stage", "plan"]
+__all__ = [
+    "Cell",
+    "EngineError",
+    "Matrix",
+    "Project",
+    "ProjectCell",
+    "Record",
+    "Settings",
+    "Stage",
+    "plan",
+]
 
 # Every command imports this package, so its names are imported on first use.
 _HOMES = {
@@ -16,6 +27,7 @@ _HOMES = {
     "EngineError": ("_core", "EngineError"),
     "Matrix": ("config", "Matrix"),
     "Project": ("config", "Project"),
+    "ProjectCell": ("config.external", "ProjectCell"),
     "Record": ("_core", "Record"),
     "Settings": ("_core", "Settings"),
     "Stage": ("_core", "Stage"),

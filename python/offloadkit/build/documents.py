@@ -66,7 +66,8 @@ def bounded_log(log: str, limit: int = _LOG_LIMIT) -> str:
 
 
 def command_document(graph: CellGraph, step: Step) -> dict[str, object]:
-    return {"argv": step.argv, "cwd": str(graph.cwd), "env": graph.env, "output": step.output}
+    cwd = step.cwd or str(graph.cwd)
+    return {"argv": step.argv, "cwd": cwd, "env": graph.env, "output": step.output}
 
 
 def record_document(record: Record) -> dict[str, object]:
@@ -93,7 +94,12 @@ def record_document(record: Record) -> dict[str, object]:
 def compile_commands(graph: CellGraph) -> list[dict[str, object]]:
     cwd = str(graph.cwd)
     return [
-        {"directory": cwd, "file": step.subject, "arguments": step.argv, "output": step.output}
+        {
+            "directory": step.cwd or cwd,
+            "file": step.subject,
+            "arguments": step.argv,
+            "output": step.output,
+        }
         for step in graph.steps
         if step.action == "compile"
     ]

@@ -60,6 +60,7 @@ def _update_records(cell: CellResult, out_of_date: Set[str]) -> None:
 def _update_log(cell: CellResult) -> None:
     path = cell.graph.folder / FAILURE_LOG_FILE
     entries = [_log_entry(cell.graph, *pair) for pair in cell.attempted if not pair[1].ok]
+    entries += [fault.log for fault in cell.faults]
     if entries:
         replace_file(path, "\n".join(entries))
     else:
@@ -69,7 +70,7 @@ def _update_log(cell: CellResult) -> None:
 def _log_entry(graph: CellGraph, step: Step, command: Record) -> str:
     variables = [f"{name}={shlex.quote(value)}" for name, value in graph.env.items()]
     entry = (
-        f"$ cd {shlex.quote(str(graph.cwd))}\n"
+        f"$ cd {shlex.quote(step.cwd or str(graph.cwd))}\n"
         f"$ {' '.join([*variables, shlex.join(step.argv)])}\n"
         f"{command.stdout}{command.stderr}"
     )

@@ -22,13 +22,17 @@ from offloadkit.toolchains import Invocation, MissingPart, Target, Toolchain, Un
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One command. `subject` is its source or its artifact; `needs` are other steps' outputs."""
+    """One command. `subject` is its source or its artifact; `needs` are other steps' outputs.
 
-    action: Literal["compile", "archive", "link"]
+    A CMake or Make project has runs of its tools too, and steps with a `cwd` of their own.
+    """
+
+    action: Literal["compile", "archive", "link", "configure", "build"]
     subject: str
     argv: tuple[str, ...]
     output: str
     needs: tuple[str, ...] = ()
+    cwd: str = ""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,14 @@ class BadStage(NamedTuple):
     findings: tuple[str, ...]
 
 
+class Fault(NamedTuple):
+    """A failure that no record shows: that of a project's own tool, or of a check on it."""
+
+    step: Step
+    failure: Failure
+    log: str
+
+
 class Verification(NamedTuple):
     """What `--verify` saw of a cell: it stops at the first bad stage."""
 
@@ -49,6 +57,7 @@ class CellResult:
     reason: str | None = None
     warnings: Sequence[Failure] = ()
     verification: Verification | None = None
+    faults: Sequence[Fault] = ()
 
     @property
     def attempted(self) -> list[tuple[Step, Record]]:

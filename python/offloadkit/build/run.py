@@ -1,7 +1,7 @@
 """Hands the commands of all cells to the engine as one graph."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +9,7 @@ from offloadkit import _core
 from offloadkit.build import folder
 from offloadkit.build.graph import CellGraph, Step
 from offloadkit.build.image_check import check_images
-from offloadkit.build.result import BuildResult
+from offloadkit.build.result import BuildResult, Fault
 from offloadkit.build.verdict import Judge
 from offloadkit.config.project import ExpectedFailure
 
@@ -44,10 +44,26 @@ def run_build(
             out_of_date.add(step.output)
             listener.finished(graph, step, record)
 
-    records = _core.build(_commands(graphs), build_folder, settings, report)
+    records = iter(_core.build(_commands(graphs), build_folder, settings, report))
+    cells = [(graph, [next(records) for _ in graph.steps], ()) for graph in graphs]
+    return conclude(cells, expectations, build_folder, settings, out_of_date, start, verify=verify)
+
+
+def conclude(
+    cells: Sequence[tuple[CellGraph, Sequence[_core.Record | None], Sequence[Fault]]],
+    expectations: Sequence[ExpectedFailure],
+    build_folder: Path,
+    settings: _core.Settings,
+    out_of_date: Set[str],
+    start: float,
+    *,
+    verify: bool,
+) -> BuildResult:
+    """Checks and judges what was built since the monotonic time `start`, and saves the result."""
     links = (
         (graph, step)
-        for (graph, step), record in zip(steps, records, strict=True)
+        for graph, records, _ in cells
+        for step, record in zip(graph.steps, records, strict=True)
         if step.action == "link" and record and record.ok
     )
     verifier = None
@@ -56,9 +72,7 @@ def run_build(
 
         verifier = Verifier(settings)
     judge = Judge(expectations, settings, check_images(links, build_folder), verifier)
-    remaining = iter(records)
-    cells = [judge.verdict(graph, [next(remaining) for _ in graph.steps]) for graph in graphs]
-    result = BuildResult(cells, time.monotonic() - start)
+    result = BuildResult([judge.verdict(*cell) for cell in cells], time.monotonic() - start)
     folder.record(build_folder, result, out_of_date)
     return result
 

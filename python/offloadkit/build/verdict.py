@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from offloadkit._core import run
 from offloadkit.build.graph import CellGraph, Step
-from offloadkit.build.result import BadStage, CellResult
+from offloadkit.build.result import BadStage, CellResult, Fault
 from offloadkit.config.project import ExpectedFailure
 from offloadkit.toolchains import Unsupported
 
@@ -29,7 +30,9 @@ class Judge:
     missing_images: Mapping[str, Failure]
     verifier: Verifier | None
 
-    def verdict(self, graph: CellGraph, records: Sequence[Record | None]) -> CellResult:
+    def verdict(
+        self, graph: CellGraph, records: Sequence[Record | None], faults: Sequence[Fault] = ()
+    ) -> CellResult:
         if isinstance(graph.obstacle, Unsupported):
             return CellResult(graph, records, "unsupported", reason=str(graph.obstacle))
         if graph.obstacle:
@@ -37,7 +40,7 @@ class Judge:
 
             cause = str(graph.obstacle)
             return CellResult(graph, records, "failed", Failure.named("missing-tool", cause, cause))
-        cell = CellResult(graph, records, "passed")
+        cell = CellResult(graph, records, "passed", faults=faults)
         verification = self.verifier.verify(graph, cell.attempted) if self.verifier else None
         cell = replace(cell, warnings=_warnings(cell), verification=verification)
         return self._investigated(self._against_expectations(cell))
@@ -58,6 +61,8 @@ class Judge:
         return cell
 
     def _failures(self, cell: CellResult) -> Iterator[tuple[Step, Failure]]:
+        # A command that is not its cell's explains whatever else goes wrong.
+        yield from ((f.step, f.failure) for f in cell.faults if f.failure.stage == "check")
         for step, record in cell.attempted:
             if not record.ok:
                 from offloadkit.debug import diagnose
@@ -65,19 +70,24 @@ class Judge:
                 yield step, diagnose(record)
             elif step.output in self.missing_images:
                 yield step, self.missing_images[step.output]
+        yield from ((f.step, f.failure) for f in cell.faults if f.failure.stage != "check")
         # A cell that a tool fails keeps that failure, so that its xfail holds under --verify too.
         bad = cell.verification and cell.verification.bad_stage
         if bad and all(record.ok for _, record in cell.attempted):
             yield bad.step, _bad_ir(bad)
 
     def _investigated(self, cell: CellResult) -> CellResult:
-        if not cell.failure:
+        if not cell.failure or any(fault.failure is cell.failure for fault in cell.faults):
             return cell
-        record = next(record for step, record in cell.attempted if step is cell.failed_step)
+        step, record = next(pair for pair in cell.attempted if pair[0] is cell.failed_step)
         if record.ok:
             return cell
         from offloadkit.debug.investigation import investigate
 
+        if step.cwd and cell.failure.kind not in ("out-of-memory", "timeout", "source-error"):
+            # A launcher's temporary files went with it, and the cache brings them back.
+            again = run(step.argv, step.cwd, cell.graph.env, self.settings)
+            record = record if again.ok else again
         return replace(
             cell, failure=investigate(cell.failure, record, cell.graph.env, self.settings)
         )

@@ -30,7 +30,8 @@ class Verifier:
             ):
                 continue
             try:
-                plan = _core.Plan(step.argv, cwd=graph.cwd, env=graph.env, settings=self._settings)
+                cwd = step.cwd or graph.cwd
+                plan = _core.Plan(step.argv, cwd=cwd, env=graph.env, settings=self._settings)
             except _core.EngineError as error:
                 result = _with_gaps(result, [f"{step.action} {step.subject}: {error}"])
                 continue

@@ -37,14 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
 
         start = time.time()
         with contextlib.closing(Progress(explain=arguments.explain)) as progress:
-            result = run_build(
-                graphs,
-                project.expected_failures,
-                folder,
-                settings,
-                progress,
-                verify=arguments.verify,
-            )
+            expected, verify = project.expected_failures, arguments.verify
+            if project.external:
+                from offloadkit.projects.run import build_external
+
+                result = build_external(project, graphs, folder, settings, progress, verify=verify)
+            else:
+                result = run_build(graphs, expected, folder, settings, progress, verify=verify)
         progress.repeat_warnings(result)
 
         if arguments.json:

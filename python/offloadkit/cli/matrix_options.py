@@ -40,6 +40,30 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--build-dir", metavar="DIR", type=Path, help="default: build in the project's folder"
     )
+    add_cmake_option(parser)
+    parser.add_argument(
+        "-D",
+        dest="param",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="with --cmake, an option of the project",
+    )
+
+
+def add_cmake_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cmake", metavar="DIR", type=Path, help="the CMake project in DIR, without a config"
+    )
+
+
+def cmake_project(arguments: argparse.Namespace) -> Project:
+    if bad := [word for word in arguments.param if "=" not in word]:
+        raise UsageError(f"-D {bad[0]} has no value; write it like -D {bad[0]}=ON")
+    project = Project(folder=arguments.folder)
+    options = dict(word.split("=", 1) for word in arguments.param)
+    project.cmake(arguments.cmake.expanduser(), options=options)
+    return project
 
 
 def add_axis_options(group: argparse._ActionsContainer, *options: str) -> None:
@@ -101,20 +125,26 @@ def chosen_project(arguments: argparse.Namespace) -> Project:
     folder: Path = arguments.folder
     if not folder.is_dir():
         raise UsageError(f"-C: {folder} is no folder; name the one that holds {CONFIG_NAME}")
-    if arguments.sources:
+    if arguments.cmake:
+        if arguments.sources or arguments.shared:
+            raise UsageError("--cmake takes neither sources nor --shared; its project names them")
+        project = cmake_project(arguments)
+    elif arguments.param:
+        raise UsageError("-D is for --cmake; put the compiler's own flags after --")
+    elif arguments.sources:
         project = Project(folder=folder)
         add = project.shared_library if arguments.shared else project.executable
         add(artifact_name(Path(arguments.sources[0]).stem), arguments.sources)
     elif not (folder / CONFIG_NAME).is_file():
         raise UsageError(
             f"there is no {CONFIG_NAME} in {folder.resolve()}; name sources to build, or the "
-            "project's folder with -C"
+            "project's folder with -C, or a CMake project with --cmake"
         )
     elif arguments.shared:
         raise UsageError("--shared needs sources; in a config, use project.shared_library")
     else:
         project = load_project(folder)
-        if not project.artifacts:
+        if not project.artifacts and not project.external:
             raise UsageError(
                 f"{folder / CONFIG_NAME} has nothing to build; add a line such as "
                 'project.executable("app", sources=["main.cpp"])'

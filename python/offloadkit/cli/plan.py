@@ -10,6 +10,7 @@ from offloadkit.build.graph import raise_obstacles
 from offloadkit.build.outline import PlannedStage, outline
 from offloadkit.cli import matrix_options
 from offloadkit.cli.json_output import add_json_option, json_output
+from offloadkit.errors import UsageError
 from offloadkit.report.style import paint
 
 
@@ -26,6 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with json_output(arguments.json) as write_json:
         project = matrix_options.chosen_project(arguments)
+        if project.external:
+            raise UsageError(
+                f"only {project.external.tool} knows this project's commands; "
+                "run `offloadkit build --explain`, or `offloadkit build --json -` to list them"
+            )
         folder = matrix_options.chosen_build_folder(project, arguments)
         settings = matrix_options.chosen_settings(arguments)
         graphs = make_graphs(project, matrix_options.chosen_cells(project, arguments), folder)

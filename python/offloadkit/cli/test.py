@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="*", metavar="PATH", help=f"without any, those that {CONFIG_NAME} names")
     add("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="the project's folder")
     add("--build-dir", metavar="DIR", type=Path, help="default: build in the project's folder")
+    matrix_options.add_cmake_option(parser)
     add_json_option(parser)
     add("--junit", metavar="FILE", help="write the result as JUnit XML")
     add("-v", "--verbose", action="store_true", help="print each test's commands and output")
@@ -62,7 +63,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=DEFAULT_TIMEOUT,
         help="the limit for each line that is no compile (default: 10m, as for --time-limit)",
     )
-    add("-D", "--param", metavar="NAME=VALUE", action="append", default=[], help="a lit parameter")
+    add(
+        "-D",
+        "--param",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="a lit parameter; with --cmake, an option of the project",
+    )
     matrix_options.add_matrix_options(parser)
     matrix_options.add_engine_options(parser)
 
@@ -106,13 +114,22 @@ def _project(arguments: argparse.Namespace) -> Project:
     folder: Path = arguments.folder
     if not folder.is_dir():
         raise UsageError(f"-C: {folder} is no folder; name the one that holds {CONFIG_NAME}")
-    project = load_project(folder) if (folder / CONFIG_NAME).is_file() else Project(folder=folder)
-    if not arguments.paths and not project.test_paths:
+    if arguments.cmake:
+        project = matrix_options.cmake_project(arguments)
+    else:
+        project = (
+            load_project(folder) if (folder / CONFIG_NAME).is_file() else Project(folder=folder)
+        )
+    if not arguments.paths and not project.test_paths and not _has_ctest(project):
         raise UsageError(
             f'there are no tests to run; name some, or add project.tests("tests") to {CONFIG_NAME}'
         )
     project.append_flags(arguments.compiler_flags)
     return project
+
+
+def _has_ctest(project: Project) -> bool:
+    return bool(project.external and project.external.tool == "cmake")
 
 
 def _options(project: Project, arguments: argparse.Namespace) -> Options:
@@ -134,21 +151,38 @@ def _options(project: Project, arguments: argparse.Namespace) -> Options:
 
 
 def _chosen_jobs(options: Options, arguments: argparse.Namespace) -> list[tuple[Job, Cell]]:
+    def named(name: str) -> bool:
+        unwanted = arguments.filter_out and arguments.filter_out.search(name)
+        return bool(not arguments.filter or arguments.filter.search(name)) and not unwanted
+
+    def in_cells(cell_id: str) -> bool:
+        return any(fnmatch.fnmatchcase(cell_id, pattern) for pattern in arguments.cell or ["*"])
+
     paths = [arguments.folder / path for path in arguments.paths] or options.project.test_paths
     jobs = [
         (job, cell)
-        for suite, file, name in find_tests(paths, options)
-        if not arguments.filter or arguments.filter.search(name)
-        if not arguments.filter_out or not arguments.filter_out.search(name)
+        for suite, file, name in (find_tests(paths, options) if paths else ())
+        if named(name)
         for job, cell in suite.jobs(file, name)
-        if any(fnmatch.fnmatchcase(job.cell, pattern) for pattern in arguments.cell or ["*"])
+        if in_cells(job.cell)
     ]
+    failed = last_failures(options.folder)
+    if _has_ctest(options.project) and not arguments.paths:
+        from offloadkit.projects.ctest import CTest
+
+        def wanted(name: str, cell_id: str) -> bool:
+            return named(name) and (not arguments.failed or (name, cell_id) in failed)
+
+        if arguments.failed and not failed:
+            return []
+        if cells_wanted := [cell for cell in options.cells if in_cells(cell.id)]:
+            ctest = CTest(options, matrix_options.chosen_settings(arguments), wanted)
+            jobs += ctest.jobs(cells_wanted, dry_run=arguments.dry_run)
     if not jobs:
         cells = ", ".join(cell.id for cell in options.cells[:12])
         raise UsageError(f"the filters leave no test; the cells are {cells}")
     if not arguments.failed:
         return jobs
-    failed = last_failures(options.folder)
     jobs = [(job, cell) for job, cell in jobs if (job.name, job.cell) in failed]
     if failed and not jobs:
         name, cell_id = min(failed)
@@ -162,6 +196,9 @@ def _repeating_command(
     """`cell` is that of the matrix which led to the job."""
     elsewhere = arguments.folder != Path()
     words = ["offloadkit", "test", str(job.source) if elsewhere else short_path(job.source)]
+    if options.project.external and job.source == options.project.external.source:
+        cmake = ["--cmake", str(arguments.cmake)] if arguments.cmake else []
+        words[2:] = [*cmake, f"--filter=^{re.escape(job.name)}$"]
     words += ["--targets", ",".join(map(str, cell.targets)), "--drivers", cell.driver]
     several = len(cell.targets) > 1
     toolchain = arguments.toolchain or "toolchain" in cell.choices

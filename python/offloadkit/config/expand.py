@@ -96,7 +96,8 @@ def expand(project: Project, overrides: Overrides, *, portable: bool = False) ->
                 )
             )
     cells = _without_excluded(cells, project)
-    whole = WholeMatrix(", ".join(project.artifacts), {cell.id: cell.axes for cell in cells})
+    name = project.external.tool if project.external else ", ".join(project.artifacts)
+    whole = WholeMatrix(name, {cell.id: cell.axes for cell in cells})
     return [replace(cell, whole=whole) for cell in cells]
 
 

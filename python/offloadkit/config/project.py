@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from offloadkit import _core
 from offloadkit.config.cell import Condition, Values
 from offloadkit.config.checks import choice, file_name, items, strings
+from offloadkit.config.external import External, Variables
 from offloadkit.config.flags import checked_flags
 from offloadkit.config.matrix import Matrix
 from offloadkit.config.recipe import Defines, Recipe, Words, WordsOfCell, make_recipe, per_cell
@@ -24,6 +25,7 @@ COMPILE_COMMANDS_FILE = "compile_commands.json"
 FAILURE_LOG_FILE = "failure.log"
 RECORDS_FILE = "records.jsonl"
 
+_ONE_BUILD = "a config builds one CMake or Make project, or else artifacts; write a second config"
 _FILE_NAMES = {"executable": "{}", "static": "lib{}.a", "shared": "lib{}.so"}
 
 
@@ -93,6 +95,7 @@ class Project:
         self.recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
         self.last_flags: tuple[str, ...] = ()
         self.artifacts: dict[str, Artifact] = {}
+        self.external: External | None = None
         self.test_paths: list[Path] = []
         self.exclusions: list[Condition] = []
         self.expected_failures: list[ExpectedFailure] = []
@@ -142,6 +145,59 @@ class Project:
         recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
         return self._add("shared", name, sources, links, recipe)
 
+    def cmake(
+        self,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        options: Variables | None = None,
+        env: Variables | None = None,
+        goals: Sequence[str] = (),
+        subfolder: str | os.PathLike[str] = ".",
+        private_copy: bool | None = None,
+        unchecked: Sequence[str] = (),
+    ) -> None:
+        """Configures and builds the CMake project in `folder`, as it stands, in every cell.
+
+        `options` are its cache entries. They and `env` may be functions of a `ProjectCell`.
+        `unchecked` names those of target, mode and driver that the project may override.
+        """
+        self._adopt(
+            External.parse(
+                "cmake",
+                self.folder / folder,
+                subfolder,
+                options or {},
+                env or {},
+                goals,
+                private_copy,
+                unchecked,
+            )
+        )
+
+    def make(
+        self,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        variables: Variables | None = None,
+        env: Variables | None = None,
+        goals: Sequence[str] = (),
+        subfolder: str | os.PathLike[str] = ".",
+        unchecked: Sequence[str] = (),
+    ) -> None:
+        """Runs Make in each cell's private copy of `folder`, with `variables` as arguments."""
+        self._adopt(
+            External.parse(
+                "make",
+                self.folder / folder,
+                subfolder,
+                variables or {},
+                env or {},
+                goals,
+                True,
+                unchecked,
+            )
+        )
+
     def exclude(self, **axes: Values) -> None:
         """Leaves out the cells that match, as in `exclude(target="amdgcn", mode="debug")`."""
         if not axes:
@@ -176,9 +232,16 @@ class Project:
         """Adds flags that follow, and so overrule, all others. Those after `--` come this way."""
         self.last_flags += checked_flags("flags", flags)
 
+    def _adopt(self, external: External) -> None:
+        if self.external or self.artifacts:
+            raise UsageError(_ONE_BUILD)
+        self.external = external
+
     def _add(
         self, kind: Kind, name: str, sources: Words, links: Sequence[Artifact], recipe: Recipe
     ) -> Artifact:
+        if self.external:
+            raise UsageError(_ONE_BUILD)
         file = _FILE_NAMES[kind].format(file_name("an artifact", name))
         if file in self.artifacts or file in (
             COMPILE_COMMANDS_FILE,

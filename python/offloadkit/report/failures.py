@@ -62,7 +62,8 @@ def _paragraph(cells: Sequence[CellResult], separation: Sequence[str]) -> list[s
     if not (step := first.failed_step):
         return [f"{paint('not built', 'red')}: a part of the toolchain is missing", *names]
     log = first.graph.folder / FAILURE_LOG_FILE
-    has_log = any(not record.ok for _, record in first.attempted)
+    is_fault = any(fault.failure is first.failure for fault in first.faults)
+    has_repro = not is_fault and any(not record.ok for _, record in first.attempted)
     return [
         f"{paint('failed', 'red')}: {headline}",
         *names,
@@ -70,7 +71,8 @@ def _paragraph(cells: Sequence[CellResult], separation: Sequence[str]) -> list[s
         detail("command", f"{step.action} {step.subject}"),
         *_bad_stage(first),
         *details,
-        *([detail("log", short_path(log)), detail("repro", _repro(first))] if has_log else []),
+        *([detail("log", short_path(log))] if is_fault or has_repro else []),
+        *([detail("repro", _repro(first))] if has_repro else []),
     ]
 
 

@@ -44,6 +44,13 @@ class Progress:
             lines += [warnings] if lines else [paint(_title(graph, step), "bold"), warnings]
         self._print(lines)
 
+    def ended(self, graph: CellGraph, step: Step, seconds: float) -> None:
+        """For a run of a project's own tool, which has no record."""
+        if self._live:
+            self._live.remove(step.output, ok=True)
+        elif step.action == "configure":
+            self._print([f"{_title(graph, step)} ({duration(seconds)})"])
+
     def close(self) -> None:
         if self._live:
             self._live.stop()

@@ -44,7 +44,7 @@ def run_jobs(
             for future in as_completed(futures):
                 finished(future.result())
         except BaseException:
-            _stop_children(executor)
+            stop_children(executor)
             raise
         results = [future.result() for future in futures]
         _remember(folder, results)
@@ -77,7 +77,7 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _stop_children(executor: ThreadPoolExecutor) -> None:
+def stop_children(executor: ThreadPoolExecutor) -> None:
     """Asks first, since a launcher then removes its temporary files."""
     number = signal.SIGTERM
     ending = threading.Thread(target=executor.shutdown, kwargs={"cancel_futures": True})

@@ -111,3 +111,31 @@ def output_of(toolchain):
     return lambda program: subprocess.check_output(
         [program], env=os.environ | toolchain.run_env, text=True
     )
+
+
+BARE_PROGRAM = """
+#include "rate.hpp"
+extern "C" int printf(const char *, ...);
+template <class Name, class Body> [[clang::sycl_kernel]] void launch(const Body &body) { body(); }
+void scale(int *values) { launch<class Scale>([=] { *values *= RATE; }); }
+int main() { printf("%d", RATE); }
+"""
+
+
+@pytest.fixture
+def bare(workspace):
+    """A workspace with a kernel that compiles in a blink, in a program that prints RATE."""
+    workspace.write(
+        {
+            "app/main.cpp": BARE_PROGRAM,
+            "app/include/rate.hpp": "#ifndef RATE\n#define RATE 3\n#endif\n",
+        }
+    )
+    (workspace.folder / "app/shadow").mkdir()
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Gives all that is in a folder, to show that nothing was written there."""
+    return lambda folder: {p: p.is_file() and p.read_bytes() for p in folder.rglob("*")}

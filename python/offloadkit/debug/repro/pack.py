@@ -59,6 +59,10 @@ def _failed_command(cell: SavedCell, settings: _core.Settings) -> tuple[SavedCom
     """Runs the cell's commands again, which the cache makes cheap, for the files of the failure."""
     if not cell.failure:
         raise UsageError(f"{cell.id} did not fail: its status is {cell.status}")
+    if cell.failure.stage in ("configure", "build", "check"):
+        raise UsageError(
+            f"no compiler failed in {cell.id}, so there is no stage to pack: {cell.failure.message}"
+        )
     if not cell.commands:
         raise UsageError(f"{cell.id} ran no command: {cell.failure.message}")
     missing: set[str] = set()

@@ -1,0 +1,12 @@
+# The compiler is one path, which must offload by itself.
+if(NOT EXISTS "$ENV{SYCLCXX}")
+  message(FATAL_ERROR "Set SYCLCXX to the path of a SYCL compiler")
+endif()
+set(CMAKE_DPCPP_COMPILER "$ENV{SYCLCXX}" CACHE FILEPATH "The SYCL compiler")
+set(CMAKE_DPCPP_COMPILER_ENV_VAR SYCLCXX)
+file(WRITE "${CMAKE_PLATFORM_INFO_DIR}/CMakeDPCPPCompiler.cmake" "
+  set(CMAKE_DPCPP_COMPILER [[${CMAKE_DPCPP_COMPILER}]])
+  set(CMAKE_DPCPP_COMPILER_LOADED 1)
+  set(CMAKE_DPCPP_SOURCE_FILE_EXTENSIONS sycl)
+  set(CMAKE_DPCPP_OUTPUT_EXTENSION .o)
+")

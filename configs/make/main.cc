@@ -1,0 +1,5 @@
+#include <cstdio>
+
+#include "ramp.hpp"
+
+int main() { std::printf("the ramp ends at %d\n", end_of_ramp(100, 3)); }

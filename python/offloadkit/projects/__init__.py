@@ -1,0 +1,1 @@
+"""Builds an unchanged CMake or Make project once per cell, and runs its CTest tests."""

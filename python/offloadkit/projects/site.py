@@ -1,0 +1,152 @@
+"""A cell's folder, and the compilers in it that add the cell's flags to the project's commands."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from offloadkit.build.folder import replace_file
+from offloadkit.build.graph import CellGraph
+from offloadkit.config import Project
+from offloadkit.config.axes import MODES
+from offloadkit.config.external import ProjectCell
+from offloadkit.config.flags import compile_flags
+from offloadkit.toolchains import Invocation
+
+_BODY = Path(__file__).with_name("stand_in.sh")
+_C_NAMES = {"icpx": "icx", "dpcpp": "icx", "++": ""}
+
+
+@dataclass(frozen=True)
+class Site:
+    """The places in a cell's folder. stand_in.sh knows their names too."""
+
+    root: Path
+
+    @property
+    def build(self) -> Path:
+        return self.root / "cmake"
+
+    @property
+    def copy(self) -> Path:
+        return self.root / "source"
+
+    @property
+    def records(self) -> Path:
+        return self.root / ".records"
+
+    @property
+    def prefix(self) -> Path:
+        return self.root / ".toolchain"
+
+    @property
+    def offload_all(self) -> Path:
+        """While this file exists, `cxx` offloads every command."""
+        return self.prefix / "offload-all"
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What a cell adds to a command: `last` after the project's words, the rest before."""
+
+    invocation: Invocation
+    mode: Sequence[str]
+    first: Sequence[str]
+    last: Sequence[str]
+
+    @staticmethod
+    def of(project: Project, graph: CellGraph) -> "Flags":
+        cell, recipe = graph.cell, project.recipe
+        mode = MODES[cell.mode]
+        includes = [f"-I{project.folder / f.removeprefix('-I')}" for f in recipe.includes(cell)]
+        first = [*cell.flags[len(mode) :], *includes, *recipe.defines(cell)]
+        last = [*recipe.flags(cell), *project.last_flags, *recipe.link_flags(cell)]
+        return Flags(cell.invocation(), mode, first, last)
+
+
+@dataclass(frozen=True)
+class Compilers:
+    """`source` is the user's tree, if the cell builds a copy of it."""
+
+    graph: CellGraph
+    site: Site
+    flags: Flags
+    launcher: str
+    source: Path | None
+    exact: bool
+
+    @property
+    def cell(self) -> ProjectCell:
+        real, programs = self.graph.cell.toolchain.compiler, self.site.prefix / "bin"
+        return ProjectCell(
+            **vars(self.graph.cell),
+            compiler=programs / "offloading" / real.name,
+            cxx=programs / real.name,
+            cc=programs / _c_name(real.name),
+            prefix=self.site.prefix,
+        )
+
+    def write(self) -> list[str]:
+        """Gives the scripts. A project may look for the toolchain's files beside its compiler."""
+        cell = self.cell
+        real = cell.toolchain.compiler
+        c = real.with_name(cell.cc.name)
+        scripts = {
+            cell.compiler: self._script([str(real)], "offloads=1"),
+            cell.cxx: self._script(
+                [str(real)], f"[ -e {shlex.quote(str(self.site.offload_all))} ] && offloads=1"
+            ),
+            cell.cc: self._script([str(c)] if c.exists() else [str(real), "--driver-mode=gcc"]),
+        }
+        cell.compiler.parent.mkdir(parents=True, exist_ok=True)
+        for path, script in scripts.items():
+            if not (os.access(path, os.X_OK) and path.read_bytes() == os.fsencode(script)):
+                replace_file(path, script)
+                path.chmod(0o755)
+        for name in ("include", "lib", "share"):
+            folder = cell.toolchain.probe.libraries.parent / name
+            for link in (cell.prefix / name, cell.cxx.parent / name):
+                if not link.is_symlink() or link.readlink() != folder:
+                    link.unlink(missing_ok=True)
+                    link.symlink_to(folder)
+        return [*scripts.values()]
+
+    def _script(self, compiler: Sequence[str], offloads: str | None = None) -> str:
+        """Without `offloads`, which is a line that may set that variable, it is for C."""
+        flags, invocation = self.flags, self.flags.invocation
+
+        def launch(*, links: bool, offload: Sequence[str]) -> str:
+            first, last = (
+                words if links else compile_flags(words, for_c=not offloads)
+                for words in (flags.first, flags.last)
+            )
+            words = [self.launcher, *compiler, *(offload if offloads else ()), *first]
+            return f'exec {shlex.join(words)} "$@" {shlex.join(last)}'
+
+        return "\n".join(
+            [
+                "#!/bin/sh",
+                f"# A compiler of the cell {self.graph.cell.id}, written by offloadkit.",
+                f"root={shlex.quote(str(self.site.root))}",
+                f"source={shlex.quote(str(self.source or ''))}",
+                f"exact={'1' * self.exact} offloads=",
+                offloads or "",
+                *(f"export {shlex.quote(f'{k}={v}')}" for k, v in invocation.env.items()),
+                f'query() {{ exec {shlex.join(compiler)} "$@"; }}',
+                f'launch_in_mode() {{ launch {shlex.join(flags.mode)} "$@"; }}',
+                "launch() {",
+                "  case $offloads,$links in",
+                f"  1,1) {launch(links=True, offload=invocation.link_flags)} ;;",
+                f"  1,) {launch(links=False, offload=invocation.compile_flags)} ;;",
+                f"  ,1) {launch(links=True, offload=())} ;;",
+                f"  ,) {launch(links=False, offload=())} ;;",
+                "  esac",
+                "}",
+                _BODY.read_text(),
+            ]
+        )
+
+
+def _c_name(name: str) -> str:
+    return next((name.replace(cxx, c) for cxx, c in _C_NAMES.items() if cxx in name), "cc")

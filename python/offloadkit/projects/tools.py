@@ -1,0 +1,128 @@
+"""What differs between CMake and Make: their commands, and which changes they miss."""
+
+import json
+import os
+import re
+import shutil
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from offloadkit.config.external import External, ProjectCell
+from offloadkit.config.project import COMPILE_COMMANDS_FILE
+from offloadkit.errors import UsageError
+from offloadkit.projects.site import Site
+from offloadkit.projects.tree import Tree, is_code, remove
+
+_BUILD_TYPES = {"debug": "Debug", "release": "Release", "relwithdebinfo": "RelWithDebInfo"}
+_CMAKE_FILE = re.compile(r"(^|/)CMakeLists\.txt$|\.cmake$")
+_SOURCE_FOLDER = rb'"?\$\{(CMAKE|PROJECT|CMAKE_CURRENT|\w+)_(SOURCE|LIST)_DIR\}'
+_WRITES_TO_SOURCE = re.compile(
+    rb"(OUTPUT\w*|WRITE|APPEND\s*|DESTINATION|configure_file\s*\(\s*\S+)\s+" + _SOURCE_FOLDER
+)
+_INERT = re.compile(r"\.(md|rst|log|out|html|xml|json)$|/$", re.IGNORECASE)
+
+
+def find_program(name: str) -> str | None:
+    folders = [*os.get_exec_path(), sysconfig.get_path("scripts")]
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def required_program(name: str) -> str:
+    if program := find_program(name):
+        return program
+    raise UsageError(f"this project needs {name}, which is not on PATH; install it")
+
+
+@dataclass(frozen=True)
+class Make:
+    """A change to its `outline` means a new copy, since Make notices no change of a rule."""
+
+    external: External
+    tree: Tree
+
+    copies = True
+
+    @cached_property
+    def programs(self) -> Sequence[str]:
+        return [required_program("make")]
+
+    @cached_property
+    def outline(self) -> Mapping[str, str]:
+        files = self.tree.files
+        return {n: stamp for n, stamp in files.items() if not is_code(n) and not _INERT.search(n)}
+
+    def folder(self, site: Site) -> Path:
+        return site.copy / self.external.subfolder
+
+    def build_command(self, options: Mapping[str, str], jobs: int) -> list[str]:
+        variables = (f"{name}={value}" for name, value in options.items())
+        return [*self.programs, "-k", f"-j{jobs}", *variables, *self.external.goals]
+
+
+@dataclass(frozen=True)
+class CMake:
+    """A change to its `outline` means a new cache, since CMake keeps old answers and old globs."""
+
+    external: External
+    tree: Tree
+
+    @cached_property
+    def programs(self) -> Sequence[str]:
+        return [required_program("cmake"), find_program("ninja") or required_program("make")]
+
+    @property
+    def with_ninja(self) -> bool:
+        return Path(self.programs[1]).name == "ninja"
+
+    @cached_property
+    def copies(self) -> bool:
+        if self.external.private_copy is not None:
+            return self.external.private_copy
+        return any(
+            _WRITES_TO_SOURCE.search((self.tree.root / name).read_bytes())
+            for name in self.tree.files
+            if _CMAKE_FILE.search(name) and (self.tree.root / name).is_file()
+        )
+
+    @cached_property
+    def outline(self) -> Mapping[str, str]:
+        files = self.tree.files
+        return {n: "" for n in files if is_code(n)} | {
+            name: stamp for name, stamp in files.items() if _CMAKE_FILE.search(name)
+        }
+
+    def folder(self, site: Site) -> Path:
+        return site.build
+
+    def configure_command(
+        self, site: Site, cell: ProjectCell, options: Mapping[str, str]
+    ) -> list[str]:
+        source = (site.copy if self.copies else self.tree.root) / self.external.subfolder
+        generator = "Ninja" if self.with_ninja else "Unix Makefiles"
+        defaults = {
+            "CMAKE_MAKE_PROGRAM": self.programs[1],
+            "CMAKE_BUILD_TYPE": _BUILD_TYPES[cell.mode],
+            "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+        }
+        return [
+            *(self.programs[0], "-S", str(source), "-B", str(site.build), "-G", generator),
+            "--no-warn-unused-cli",
+            *(f"-D{name}={value}" for name, value in (defaults | dict(options)).items()),
+        ]
+
+    def build_command(self, options: Mapping[str, str], jobs: int) -> list[str]:
+        keep_going = ["-k", "0"] if self.with_ninja else ["-k"]
+        return [self.programs[1], *keep_going, f"-j{jobs}", *self.external.goals]
+
+    def forget_answers(self, site: Site) -> None:
+        """Leaves the objects, of which Ninja can tell whether their commands have changed."""
+        for path in (site.build / "CMakeCache.txt", *site.build.glob("CMakeFiles/[0-9]*.*.*[0-9]")):
+            remove(path)
+
+    def compile_lines(self, site: Site) -> Iterator[str]:
+        if (file := site.build / COMPILE_COMMANDS_FILE).exists():
+            for entry in json.loads(file.read_text(errors="surrogateescape")):
+                yield entry["command"]
