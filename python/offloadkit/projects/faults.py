@@ -9,7 +9,7 @@ from pathlib import Path
 from offloadkit.build.graph import CellGraph, Step
 from offloadkit.build.result import Fault
 from offloadkit.debug import Failure
-from offloadkit.debug.failure import diagnose_outcome, triage
+from offloadkit.debug.failure import diagnose_outcome
 from offloadkit.projects.commands import Departure
 
 _NINJA_FAILURE = re.compile(
@@ -40,21 +40,19 @@ def of_tool(step: Step, status: int, output: str, named: Collection[str]) -> Fau
     # One fault has one signature in every cell.
     root = str(Path(step.output).parent)
     said, subject = (text.replace(f"{root}/", "") for text in (said, subject))
-    if subject and not triage([[said.encode(errors="surrogateescape")]]).failures:
-        failure = replace(
-            Failure.named("other", f"the command that makes {subject} failed", subject),
-            tool=tool,
-            lines=tuple(_last_lines(said)),
-        )
-    else:
-        failure = diagnose_outcome(
-            kind="command",
-            tool=tool,
-            cwd=step.cwd,
-            output=said,
-            exit_code=max(status, 0),
-            signal=max(-status, 0),
-        )
+    failure = diagnose_outcome(
+        kind="command",
+        tool=tool,
+        cwd=step.cwd,
+        output=said,
+        exit_code=max(status, 0),
+        signal=max(-status, 0),
+    )
+    if subject and failure.kind == "other":
+        failure = Failure.named("other", f"the command that makes {subject} failed", tool=tool)
+        failure = replace(failure, lines=tuple(_last_lines(said)))
+    if failure.kind == "other":
+        failure = replace(failure, next_step="Read the log. No compiler of the cell is at fault.")
     log = f"$ cd {shlex.quote(step.cwd)}\n$ {shlex.join(step.argv)}\n{output}"
     return Fault(step, replace(failure, stage=step.action), log)
 
