@@ -9,7 +9,7 @@ inputs:
     description: The command's arguments, quoted as for a shell. Nothing in them is expanded
     default: ""
   toolchains:
-    description: The parts that `offloadkit toolchain install` is to install, as in "dpcpp cuda"
+    description: The parts that `offloadkit toolchain install` is to install, as in "dpcpp rocm"
     default: ""
   accept-licences:
     description: true accepts the licences of those parts, among them Intel's and NVIDIA's EULAs

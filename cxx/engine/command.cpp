@@ -26,20 +26,6 @@ bool has_piped_response_file(const Arguments &argv, const std::string &cwd) {
   });
 }
 
-/// Only to judge the command by. The driver gets the response files themselves.
-Arguments with_response_files(const Arguments &argv, const std::string &cwd) {
-  if (!has_any(argv, {"@*"}) || has_piped_response_file(argv, cwd))
-    return argv;
-  llvm::SmallVector<const char *> words;
-  for (const std::string &argument : argv)
-    words.push_back(argument.c_str());
-  llvm::BumpPtrAllocator allocator;
-  llvm::cl::ExpansionContext context(allocator, llvm::cl::TokenizeGNUCommandLine);
-  if (llvm::errorToBool(context.setCurrentDir(cwd).expandResponseFiles(words)))
-    return argv;
-  return {words.begin(), words.end()};
-}
-
 bool is_clang(const Job &job, const std::string &program) {
   if (is_clang_name(program))
     return true;
@@ -124,13 +110,27 @@ void settle_failure(const Execution &execution, const Arguments &argv, Outcome &
   outcome.seen.merge(std::move(driven.seen));
 }
 
+/// The ids that a driver would give CUDA and HIP units are in no plan.
+bool needs_drivers_unit_ids(const Execution &execution, const Arguments &argv) {
+  const auto has_id = [](const Arguments &words) { return has_any(words, {"-cuid=*"}); };
+  if (llvm::none_of(execution.stages, [&](const Stage &stage) { return has_id(stage.argv); }))
+    return false;
+  const Arguments words = with_response_files(argv, execution.job.site.cwd);
+  return !has_id(words) &&
+         (execution.job.engine.settings.exact || value_of(words, "-fuse-cuid=") == "random");
+}
+
+/// HIP's old driver writes the assembly that embeds a linked image itself, and not under -###.
+bool has_input_from_driver(const Stage &stage) {
+  return llvm::any_of(stage.argv, [](StringRef word) { return word.ends_with(".mcin"); });
+}
+
 Outcome run_planned(const Job &job, const Arguments &argv) {
   if (is_script(job, argv[0]))
     return run_driver(job, argv);
   const auto execution = llvm::expectedToOptional(Execution::create(job, argv));
-  // CUDA and HIP name symbols after a digest of the command, in which -### would count.
-  const auto has_digest = [](const Stage &stage) { return has_any(stage.argv, {"-cuid=*"}); };
-  if (!execution || (llvm::any_of((*execution)->stages, has_digest) && !has_any(argv, {"-cuid=*"})))
+  if (!execution || needs_drivers_unit_ids(**execution, argv) ||
+      llvm::any_of((*execution)->stages, has_input_from_driver))
     return run_driver(job, argv);
   Outcome outcome = (*execution)->run_all();
   if (!outcome.record.ok())
@@ -153,6 +153,19 @@ void remove_failed_output(const Job &job, const Record &record) {
 }
 
 } // namespace
+
+Arguments with_response_files(const Arguments &argv, const std::string &cwd) {
+  if (!has_any(argv, {"@*"}) || has_piped_response_file(argv, cwd))
+    return argv;
+  llvm::SmallVector<const char *> words;
+  for (const std::string &argument : argv)
+    words.push_back(argument.c_str());
+  llvm::BumpPtrAllocator allocator;
+  llvm::cl::ExpansionContext context(allocator, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::errorToBool(context.setCurrentDir(cwd).expandResponseFiles(words)))
+    return argv;
+  return {words.begin(), words.end()};
+}
 
 Job make_job(Engine &engine, const Arguments &argv, const std::string &cwd, Environment environment,
              const std::string &output) {

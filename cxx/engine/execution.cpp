@@ -2,9 +2,11 @@
 
 #include "cache/codec.h"
 #include "cache/digest.h"
+#include "engine/command.h"
 #include "engine/preamble.h"
 #include "engine/stage_runner.h"
 #include "plan/listing.h"
+#include "plan/unit_id.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -71,6 +73,26 @@ void mend(Listing &listing, const Job &job, const Arguments &command, Observatio
     }
 }
 
+/// Gives each CUDA or HIP unit an id that is the same for any archs, unless the command names one.
+void settle_unit_ids(Listing &listing, const Job &job, const Arguments &argv, Observation &seen) {
+  std::optional<Arguments> command;
+  for (Arguments &stage : listing.commands)
+    for (std::string &argument : stage) {
+      if (!argument.starts_with(unit_id_option))
+        continue;
+      if (!command)
+        command = with_response_files(argv, job.site.cwd);
+      if (!value_of(*command, unit_id_option).empty())
+        return;
+      const Arguments identity = unit_identity(stage, *command, job.site.cwd);
+      Encoder encoder;
+      encoder(identity);
+      argument = unit_id_option + digest(encoder.bytes).substr(0, 16);
+      if (!identity.empty())
+        seen.add_spellings(job.site.cwd + job.site.root, job.site);
+    }
+}
+
 llvm::Error check_runnable(const Stage &stage, const Job &job) {
   if (!llvm::sys::fs::can_execute(path_from(job.site.cwd, stage.argv[0])))
     return llvm::createStringError("the driver does not find " + stage.argv[0]);
@@ -114,6 +136,7 @@ llvm::Expected<std::unique_ptr<Execution>> Execution::create(const Job &job,
     std::erase_if(answer->seen.facts,
                   [](const Fact &fact) { return fact.kind == Fact::Kind::Spelling; });
   mend(*listing, job, argv, answer->seen);
+  settle_unit_ids(*listing, job, argv, answer->seen);
   auto stages = make_plan(std::move(listing->commands), job.site.scratch);
   if (!stages)
     return stages.takeError();

@@ -30,11 +30,11 @@ def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[
     unchecked = {}
     for graph, step in links:
         if passed.get(step.output) != (stamp := stamp_of(step.output)):
-            unchecked[step.output] = graph
+            unchecked[step.output] = graph, step
             passed[step.output] = stamp
     if not unchecked:
         return {}
-    failures = _find([*unchecked.items()])
+    failures = _find([*unchecked.values()])
     replace_file(file, "".join(f"{line}\n" for out, line in passed.items() if out not in failures))
     return failures
 
@@ -47,13 +47,17 @@ def stamp_of(binary: str) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns} {binary}"
 
 
-def _find(binaries: Sequence[tuple[str, CellGraph]]) -> dict[str, Failure]:
+def _find(binaries: Sequence[tuple[CellGraph, Step]]) -> dict[str, Failure]:
     from offloadkit.debug import Failure
     from offloadkit.debug.missing_images import Request, find_missing
 
     outputs = {
-        Request(Path(output), graph.cell.targets, graph.cell.codegen): output
-        for output, graph in binaries
+        Request(
+            Path(step.output),
+            step.targets or graph.cell.targets,
+            graph.cell.codegen,
+        ): step.output
+        for graph, step in binaries
     }
     failures: dict[str, Failure] = {}
     for image in find_missing([*outputs]):

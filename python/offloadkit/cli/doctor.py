@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from offloadkit.config.checks import choice
 from offloadkit.toolchains import Target, find_toolchain, parse_target
 from offloadkit.toolchains.checkup import (
     Device,
@@ -13,14 +14,16 @@ from offloadkit.toolchains.checkup import (
     list_devices,
     try_targets,
 )
-from offloadkit.toolchains.targets import BACKENDS
+from offloadkit.toolchains.language import Language
+from offloadkit.toolchains.languages import LANGUAGES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--toolchain", help="an installed name or a compiler's path")
     parser.add_argument(
-        "--targets", default=",".join(BACKENDS), help="separated by commas (default: all five)"
+        "--language", default="sycl", help="sycl, cuda or hip, separated by commas (default: sycl)"
     )
+    parser.add_argument("--targets", help="separated by commas (default: all of the language's)")
     parser.add_argument(
         "--drivers",
         type=lambda text: ",".join(sorted(text.lower().replace(",", " ").split(), reverse=True)),
@@ -32,12 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    targets = list(dict.fromkeys(map(parse_target, arguments.targets.strip(", ").split(","))))
+    names = arguments.language.replace(",", " ").split() or ["sycl"]
+    languages = [LANGUAGES[choice("language", name, LANGUAGES)] for name in names]
+    return max(_examine(language, arguments) for language in languages)
+
+
+def _examine(language: Language, arguments: argparse.Namespace) -> int:
+    words = arguments.targets.strip(", ").split(",") if arguments.targets else language.parts
+    targets = list(dict.fromkeys(map(parse_target, words)))
     drivers = arguments.drivers.split(",")
-    toolchain = find_toolchain(arguments.toolchain)
-    about = [str(toolchain.compiler), toolchain.version]
-    about.append(f"default offload driver: {toolchain.default_driver}")
-    _section(f"Toolchain {toolchain.name}", about)
+    toolchain = find_toolchain(arguments.toolchain, language.name)
+    if not toolchain.absent:
+        about = [str(toolchain.compiler), toolchain.version]
+        about.append(f"default offload driver: {toolchain.default_driver}")
+        _section(f"Toolchain {toolchain.name}, for {language.title}", about)
     cells = [(target, driver) for target in targets for driver in drivers]
     devices = list_devices(toolchain)
     trials = try_targets(toolchain, cells, devices, _show_progress)
@@ -45,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
         print("\r\033[K", end="", file=sys.stderr, flush=True)
 
     _table(trials, drivers)
-    _section("Devices", _device_lines(devices, trials))
+    _section("Devices", _device_lines(language, devices, trials))
     _section("Problems", (line for trial in trials for line in _problem_lines(trial)))
     _section("Found, but not used", find_mismatches(toolchain, targets))
     _section(
@@ -72,11 +83,13 @@ def _table(trials: Sequence[Trial], drivers: Sequence[str]) -> None:
     print()
 
 
-def _device_lines(devices: Sequence[Device], trials: Sequence[Trial]) -> Iterable[str]:
+def _device_lines(
+    language: Language, devices: Sequence[Device], trials: Sequence[Trial]
+) -> Iterable[str]:
     yield from (f"{device.selector}  {device.name}" for device in devices)
     for trial in trials:
         if trial.verdict == "builds" and not trial.runs:
-            yield f"none for {trial.target.name}: {BACKENDS[trial.target.name].device_cure}"
+            yield f"none for {trial.target.name}: {language.cure(trial.target)}"
 
 
 def _problem_lines(trial: Trial) -> Iterable[str]:

@@ -5,8 +5,10 @@ import shlex
 from pathlib import Path
 
 from offloadkit.cli import matrix_options
-from offloadkit.config import CONFIG_NAME, Matrix
+from offloadkit.config import CONFIG_NAME, Matrix, Project
 from offloadkit.config.draft import draft
+from offloadkit.config.expand import default_targets
+from offloadkit.config.languages import Languages
 from offloadkit.config.survey import survey
 from offloadkit.errors import UsageError
 
@@ -27,8 +29,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"-C: {folder} is no folder; name the one that holds the sources")
     if config.exists() and not arguments.dry_run:
         raise UsageError(f"{config} exists already; --dry-run prints a new one")
-    axes = _axes(arguments)
     found = survey(folder)
+    groups = (found.shared, *found.programs.values())
+    axes = _axes(arguments, [str(source) for group in groups for source in group.sources], folder)
     builds = found.programs or found.shared.sources
     if not builds and not found.tests:
         raise UsageError(f"there are no sources in {folder.resolve()}; name their folder with -C")
@@ -44,8 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _axes(arguments: argparse.Namespace) -> dict[str, list[str]]:
+def _axes(arguments: argparse.Namespace, sources: list[str], folder: Path) -> dict[str, list[str]]:
     """The targets, and the other axes that were asked for, as a matrix spells their values."""
     asked = {axis: values for axis in _AXES if (values := getattr(arguments, axis))}
-    matrix = Matrix(**asked)
+    languages = Languages(Project(folder=folder)).among(sources)
+    matrix = Matrix(**{"targets": [*map(str, default_targets(languages))], **asked})
     return {axis: [*map(str, getattr(matrix, axis))] for axis in ("targets", *asked)}

@@ -167,7 +167,9 @@ def _job(name: str, cells: Sequence[Cell], words: Sequence[str]) -> Job:
     selection = ["--cells", ",".join(cell.id for cell in cells)]
     buildable = [cell for cell in cells if not cell.unsupported]
     parts = {
-        part: None for cell in buildable for part in parts_needed(cell.toolchain.name, cell.targets)
+        part: None
+        for cell in buildable
+        for part in parts_needed(cell.toolchain.name, cell.targets, cell.languages)
     }
     return Job(name, shlex.join([*selection, *words]), " ".join(parts))
 

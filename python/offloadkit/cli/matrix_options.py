@@ -12,7 +12,9 @@ from offloadkit.errors import UsageError, suggestion
 
 _AXIS_OPTIONS = {
     "--targets": "nvptx, amdgcn, spir64_gen, spir64, spir64_x86_64; with an arch as in "
-    "nvptx:sm_80 (default: the first three)",
+    "nvptx:sm_80 (default: the first three, or those of CUDA and HIP)",
+    "--language": "that of the C++ files: sycl, cuda, hip or c++; of several, the first that has "
+    "the cell's target (default: sycl, or c++ beside .cu and .hip files)",
     "--modes": "debug, release, relwithdebinfo (default: release)",
     "--drivers": "old, new (default: the compiler's own)",
     "--codegen": "aot, jit (default: what the target implies)",
@@ -176,6 +178,8 @@ def whole_matrix(
     project: Project, arguments: argparse.Namespace, *, portable: bool = False
 ) -> list[Cell]:
     """The cells before --cells narrows them."""
+    if arguments.language:
+        project.override_language(arguments.language)
     axes: dict[str, list[str]] = {}
     for name, values in arguments.axis:
         axes.setdefault(name, []).extend(values)

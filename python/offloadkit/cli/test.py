@@ -124,6 +124,9 @@ def _project(arguments: argparse.Namespace) -> Project:
         raise UsageError(
             f'there are no tests to run; name some, or add project.tests("tests") to {CONFIG_NAME}'
         )
+    project.test_paths = [
+        folder.absolute() / path for path in arguments.paths
+    ] or project.test_paths
     project.append_flags(arguments.compiler_flags)
     return project
 
@@ -200,14 +203,16 @@ def _repeating_command(
         cmake = ["--cmake", str(arguments.cmake)] if arguments.cmake else []
         words[2:] = [*cmake, f"--filter=^{re.escape(job.name)}$"]
     words += ["--targets", ",".join(map(str, cell.targets)), "--drivers", cell.driver]
+    named_codegen = arguments.codegen or options.project.matrix.codegen
     several = len(cell.targets) > 1
     toolchain = arguments.toolchain or "toolchain" in cell.choices
     values = {
         "-C": [arguments.folder] if elsewhere else [],
         "--build-dir": filter(None, [arguments.build_dir]),
         "--modes": [cell.mode] if options.with_mode else [],
-        "--codegen": [cell.codegen] if options.project.matrix.codegen and not several else [],
+        "--codegen": [cell.codegen] if named_codegen and not several else [],
         "--toolchain": [cell.toolchain.compiler] if toolchain else [],
+        "--language": [",".join(arguments.language)] if arguments.language else [],
         "--axis": [f"{axis}={v}" for axis, v in cell.choices.items() if axis != "toolchain"],
         "--assume-device": arguments.assume_device,
         "--param": arguments.param,

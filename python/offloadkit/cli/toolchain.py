@@ -4,19 +4,19 @@ import argparse
 import sys
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains.discovery import all_toolchains
+from offloadkit.toolchains.discovery import all_clangs, all_toolchains
 from offloadkit.toolchains.install import check_machine, install, select_packages
 from offloadkit.toolchains.intel import cpu_runtime_fault
+from offloadkit.toolchains.languages import PARTS
 from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import toolchain_folder
-from offloadkit.toolchains.targets import PARTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     installer = actions.add_parser(
         "install",
-        help="install DPC++, CUDA, ROCm's device libraries and ocloc",
+        help="install compilers, and what their targets need",
         description="Install toolchains without root. OFFLOADKIT_TOOLCHAIN_DIR moves the folder.",
         epilog="example: offloadkit toolchain install dpcpp-2025.2.0 cuda",
     )
@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "parts",
         nargs="*",
         metavar="PART",
-        help="dpcpp, cuda, rocm, ocloc, llvm-reduce, cvise or dpcpp-VERSION (default: the first "
-        "five)",
+        help="a language, for all that it needs: sycl (the default), cuda, hip; or one of dpcpp, "
+        "dpcpp-VERSION, clang, cuda-toolkit, rocm, hip-runtime, ocloc, llvm-reduce, cvise",
     )
     installer.add_argument("-y", "--yes", action="store_true", help="accept the licences unasked")
     actions.add_parser("list", help="show the compilers and vendors' parts that are in sight")
@@ -79,16 +79,19 @@ def _agreed() -> bool:
 
 
 def _list() -> None:
-    print("Compilers (the first is the default)")
-    toolchains = list(all_toolchains())
-    for toolchain in toolchains:
-        print(f"  {toolchain.name:18}{toolchain.compiler}\n{'':20}{toolchain.version}")
-    if not toolchains:
-        print("  none; run `offloadkit toolchain install`")
+    for title, toolchains, command in (
+        ("SYCL", list(all_toolchains()), "install"),
+        ("CUDA and HIP", list(all_clangs()), "install clang"),
+    ):
+        print(f"Compilers for {title} (the first is the default)")
+        for toolchain in toolchains:
+            print(f"  {toolchain.name:18}{toolchain.compiler}\n{'':20}{toolchain.version}")
+        if not toolchains:
+            print(f"  none; run `offloadkit toolchain {command}`")
     for part in PARTS:
         print(part.name)
         copies = [("named", part.named()), ("installed", part.installed())]
         copies += [("found", path) for path in part.found()]
         lines = [f"  {origin:18}{path}" for origin, path in copies if path]
-        cure = f"  none; run `offloadkit toolchain install {part.name.lower()}`"
+        cure = f"  none; run `offloadkit toolchain install {part.install_name}`"
         print("\n".join(lines) or cure)

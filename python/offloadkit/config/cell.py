@@ -1,7 +1,7 @@
 """A cell of the matrix, and conditions that pick cells by their axes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from offloadkit.config.axes import (
@@ -13,8 +13,17 @@ from offloadkit.config.axes import (
     toolchain_value,
 )
 from offloadkit.config.checks import choice, items
+from offloadkit.config.flags import is_relocatable
 from offloadkit.errors import UsageError, suggestion
-from offloadkit.toolchains import Invocation, Target, Toolchain, Unsupported, parse_target
+from offloadkit.toolchains import (
+    Invocation,
+    Target,
+    Toolchain,
+    Unsupported,
+    find_toolchain,
+    parse_target,
+)
+from offloadkit.toolchains.languages import LANGUAGES
 from offloadkit.toolchains.targets import BACKENDS
 
 Values: TypeAlias = str | int | Sequence[str | int]
@@ -50,6 +59,7 @@ class Cell:
     choices: Mapping[str, str] = field(hash=False)
     unsupported: str | None
     _user_axes: Mapping[str, UserAxis] = field(compare=False, repr=False)
+    languages: tuple[str, ...] = field(default=("sycl",), compare=False)
     whole: WholeMatrix = field(default=WholeMatrix(), compare=False, repr=False)
 
     @property
@@ -73,11 +83,31 @@ class Cell:
         chosen = (axis.flags.get(self[name], ()) for name, axis in self._user_axes.items())
         return sum(chosen, MODES[self.mode])
 
-    def invocation(self) -> Invocation:
-        """Raises Unsupported or MissingPart."""
+    @property
+    def language(self) -> str:
+        """The one that `toolchain` compiles. `languages` are all of the project's."""
+        return self.toolchain.language
+
+    def in_language(self, language: str) -> "Cell":
+        """The same cell with the toolchain for another language. SYCL has a compiler to itself."""
+        if language == self.language:
+            return self
+        if "sycl" in (language, self.language) or self.toolchain.absent:
+            return replace(self, toolchain=find_toolchain(None, language))
+        return replace(self, toolchain=replace(self.toolchain, language=language))
+
+    def for_any_of(self, languages: Sequence[str]) -> "Cell":
+        """In the first of these that it can be built in, or else in the first. None keeps it."""
+        able = (name for name in languages if LANGUAGES[name].served(self.targets, self.codegen))
+        return self.in_language(next(able, (*languages, self.language)[0]))
+
+    def invocation(self, flags: Sequence[str] = ()) -> Invocation:
+        """What a command needs beside the user's `flags`. Raises Unsupported or MissingPart."""
         if self.unsupported:
             raise Unsupported(self.unsupported)
-        return self.toolchain.invocation(self.targets, self.driver)
+        return self.toolchain.invocation(
+            self.targets, self.driver, self.codegen, relocatable=is_relocatable(flags)
+        )
 
     def __getitem__(self, axis: str) -> str:
         """The value of an axis by its name, as in `cell["math"]`."""

@@ -1,6 +1,7 @@
 """Turns a project's matrix, narrowed or overridden by options, into cells."""
 
 import contextlib
+import functools
 import itertools
 import math
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 from offloadkit.config.axes import fixed_value, toolchain_value
 from offloadkit.config.cell import Cell, WholeMatrix, names_no_arch
 from offloadkit.config.checks import choice
+from offloadkit.config.languages import Languages
 from offloadkit.config.matrix import Matrix
 from offloadkit.config.origin import blame
 from offloadkit.config.project import Project
@@ -23,6 +25,7 @@ from offloadkit.toolchains import (
     parse_target,
     resolve_codegen,
 )
+from offloadkit.toolchains.languages import LANGUAGES
 
 MOST_CELLS = 10_000
 DEFAULT_DRIVER = "default"
@@ -40,6 +43,7 @@ class Overrides:
     toolchains: Sequence[str] = ()
     fat: bool | None = None
     axes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    languages: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,12 @@ def expand(project: Project, overrides: Overrides, *, portable: bool = False) ->
     listed but not built.
     """
     matrix = project.matrix
-    devices = _devices(matrix, overrides)
+    languages = overrides.languages or Languages(project).in_use()
+    devices = _devices(matrix, overrides, languages)
     modes = _fixed("mode", overrides.modes) or matrix.modes
     drivers = _fixed("driver", overrides.drivers) or matrix.drivers or _IMPLIED
     user_values = _user_values(matrix, overrides)
-    toolchains = _toolchains(matrix, overrides, portable)
+    toolchains = _toolchains(matrix, overrides, languages[0], portable)
     axes = (devices, modes, drivers, toolchains, *user_values.values())
     if (count := math.prod(map(len, axes))) > MOST_CELLS:
         raise UsageError(
@@ -73,10 +78,12 @@ def expand(project: Project, overrides: Overrides, *, portable: bool = False) ->
         )
 
     toolchain_is_axis = max(len(matrix.toolchains), len(toolchains)) > 1
+    in_language = functools.cache(lambda each, language: replace(each, language=language))
     cells = []
     for device, mode, named, toolchain in itertools.product(devices, modes, drivers, toolchains):
-        driver = named or (DEFAULT_DRIVER if portable else toolchain.default_driver)
         listed = {"toolchain": toolchains[toolchain]} if toolchain_is_axis else {}
+        toolchain = in_language(toolchain, _leading(languages, device))
+        driver = named or (DEFAULT_DRIVER if portable else toolchain.default_driver)
         for values in itertools.product(*user_values.values()):
             choices = dict(zip(user_values, values, strict=True))
             if toolchain_is_axis:
@@ -93,6 +100,7 @@ def expand(project: Project, overrides: Overrides, *, portable: bool = False) ->
                     choices=choices,
                     unsupported=device.unsupported,
                     _user_axes=matrix.axes,
+                    languages=tuple(languages),
                 )
             )
     cells = _without_excluded(cells, project)
@@ -103,7 +111,7 @@ def expand(project: Project, overrides: Overrides, *, portable: bool = False) ->
 
 def retarget(cell: Cell, targets: tuple[Target, ...]) -> Cell:
     """The cell that differs from `cell` only in its targets, whether or not the matrix has it."""
-    device = _device(targets, None, fat=len(targets) > 1)
+    device = _device(targets, None, len(targets) > 1, [cell.language])
     return replace(
         cell,
         id=_cell_id(device, cell.mode, cell.driver, cell.choices),
@@ -111,6 +119,12 @@ def retarget(cell: Cell, targets: tuple[Target, ...]) -> Cell:
         codegen=device.codegen,
         unsupported=None,
     )
+
+
+def _leading(languages: Sequence[str], device: _Device) -> str:
+    """The language of a cell's toolchain. One clang serves all but SYCL."""
+    able = (name for name in languages if LANGUAGES[name].served(device.targets, device.codegen))
+    return "sycl" if "sycl" in languages else next(able, languages[0])
 
 
 def _cell_id(device: _Device, mode: str, driver: str, choices: Mapping[str, str]) -> str:
@@ -134,6 +148,11 @@ def _fixed(axis: str, words: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(fixed_value(axis, word) for word in words))
 
 
+def default_targets(languages: Sequence[str]) -> list[Target]:
+    names = (name for language in languages for name in LANGUAGES[language].defaults)
+    return [*map(parse_target, dict.fromkeys(names))]
+
+
 def _targets(matrix: Matrix, words: Sequence[str]) -> Sequence[Target]:
     """A target that is named without an arch keeps the archs that the matrix gives it."""
     targets = []
@@ -144,28 +163,39 @@ def _targets(matrix: Matrix, words: Sequence[str]) -> Sequence[Target]:
     return targets or matrix.targets
 
 
-def _devices(matrix: Matrix, overrides: Overrides) -> list[_Device]:
-    targets = _targets(matrix, overrides.targets)
+def _devices(matrix: Matrix, overrides: Overrides, languages: Sequence[str]) -> list[_Device]:
+    targets = _targets(matrix, overrides.targets) or default_targets(languages)
     fat = matrix.fat if overrides.fat is None else overrides.fat
     groups = [tuple(targets)] if fat else [(target,) for target in targets]
     codegens = _fixed("codegen", overrides.codegen) or matrix.codegen or _IMPLIED
     # Several Intel archs come to the same JIT cell.
-    return list(dict.fromkeys(_device(group, c, fat) for group in groups for c in codegens))
+    devices = (_device(group, codegen, fat, languages) for group in groups for codegen in codegens)
+    return list(dict.fromkeys(devices))
 
 
-def _device(targets: tuple[Target, ...], codegen: str | None, fat: bool) -> _Device:
+def _device(
+    targets: tuple[Target, ...], codegen: str | None, fat: bool, languages: Sequence[str]
+) -> _Device:
     unsupported = None
     try:
-        resolved = [resolve_codegen(target, codegen) for target in targets]
+        resolved = [_resolve(target, codegen, languages) for target in targets]
     except Unsupported as reason:
         unsupported = str(reason)
         resolved = [(target, str(codegen)) for target in targets]
     targets = tuple(dict.fromkeys(target for target, _ in resolved))
     codegen = ",".join(sorted({form for _, form in resolved}))
     # The id names the codegen only where the rest of it does not imply that.
-    suffix = (codegen,) if unsupported or (fat and codegen == "jit") else ()
+    suffix = (codegen,) if unsupported or (codegen == "jit" and (fat or targets[0].archs)) else ()
     prefix = "fat" if fat else str(targets[0]).replace(":", "-").replace("/", "+")
     return _Device(targets, codegen, unsupported, prefix, suffix)
+
+
+def _resolve(target: Target, codegen: str | None, languages: Sequence[str]) -> tuple[Target, str]:
+    if codegen == "jit" and any(LANGUAGES[name].served([target], "jit") for name in languages):
+        return target, "jit"
+    if codegen == "jit" and "sycl" not in languages:
+        raise LANGUAGES[languages[-1]].refusal([target])
+    return resolve_codegen(target, codegen)
 
 
 def _user_values(matrix: Matrix, overrides: Overrides) -> dict[str, Sequence[str]]:
@@ -178,7 +208,9 @@ def _user_values(matrix: Matrix, overrides: Overrides) -> dict[str, Sequence[str
     return values
 
 
-def _toolchains(matrix: Matrix, overrides: Overrides, portable: bool) -> dict[Toolchain, str]:
+def _toolchains(
+    matrix: Matrix, overrides: Overrides, language: str, portable: bool
+) -> dict[Toolchain, str]:
     """Each with its part of a portable id. A path differs between machines; its position not."""
     words = dict.fromkeys(map(toolchain_value, overrides.toolchains)) or matrix.toolchains or [""]
     from_config = matrix.toolchains and not overrides.toolchains
@@ -186,6 +218,10 @@ def _toolchains(matrix: Matrix, overrides: Overrides, portable: bool) -> dict[To
     with blame(matrix.origin) if from_config else contextlib.nullcontext():
         for position, word in enumerate(words, 1):
             name = f"toolchain{position}" if os.sep in word else word
-            toolchain = Toolchain(name, Path(word)) if portable else find_toolchain(word)
+            toolchain = (
+                Toolchain(name, Path(word), language)
+                if portable
+                else find_toolchain(word, language)
+            )
             toolchains.setdefault(toolchain, name)
     return toolchains

@@ -23,6 +23,8 @@ _COMPILE_ONLY = re.compile(
     r"-[DUIx].*|-i(nclude|macros|system|quote|dirafter).*|-M(M?D|P|[FTQ].*)|-std=.*"
 )
 _CXX_ONLY = re.compile(r"-std=\w+\+\+.*|-f(no-)?sycl.*")
+_SYCL_ONLY = re.compile(r"-f(no-)?sycl.*|-Xs.*")
+_RELOCATABLE = re.compile(r"-f(no-)?(gpu|cuda)-rdc")
 _C_ONLY = re.compile(r"-std=[^+]*")
 _RUN_TOGETHER = re.compile(r"-(?!X)[^\s=/]+\s+-")
 
@@ -40,6 +42,16 @@ _OURS = {
 def compile_flags(flags: Sequence[str], *, for_c: bool) -> list[str]:
     foreign = _CXX_ONLY if for_c else _C_ONLY
     return _without(flags, _LINK_ONLY, foreign)
+
+
+def without_sycl(flags: Sequence[str]) -> list[str]:
+    return _without(flags, _SYCL_ONLY)
+
+
+def is_relocatable(flags: Sequence[str]) -> bool:
+    """Whether CUDA or HIP kernels may call into other files."""
+    last = next(filter(None, map(_RELOCATABLE.fullmatch, reversed(flags))), None)
+    return bool(last and not last[1])
 
 
 def link_flags(flags: Sequence[str]) -> list[str]:

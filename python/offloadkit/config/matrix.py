@@ -17,6 +17,7 @@ AxisDeclaration: TypeAlias = Mapping[str, Sequence[str]] | Sequence[str | int]
 class Matrix:
     """A cell for each combination of the values listed.
 
+    `targets` default to those of the project's languages.
     `modes`, `drivers`, `codegen` and `toolchains` default to release, to the compiler's own driver,
     to what each target implies, and to the toolchain that is found. With `fat`, all targets go into
     one binary.
@@ -27,7 +28,7 @@ class Matrix:
 
     def __init__(
         self,
-        targets: Sequence[str] = ("nvptx", "amdgcn", "spir64_gen"),
+        targets: Sequence[str] | None = None,
         *,
         modes: Sequence[str] | None = None,
         drivers: Sequence[str] | None = None,
@@ -40,7 +41,7 @@ class Matrix:
             raise UsageError(f"fat is {fat!r}; give True or False")
         if not isinstance(axes, Mapping | None):
             raise UsageError('axes must be a dict; write axes={"name": ["value", ...]}')
-        self.targets = _values("targets", targets, parse_target)
+        self.targets = () if targets is None else _values("targets", targets, parse_target)
         self.names_modes = modes is not None
         named_modes = _optional("modes", modes, lambda word: fixed_value("mode", word))
         self.modes = named_modes or ("release",)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -13,7 +13,16 @@ from offloadkit.config.checks import choice, file_name, items, strings
 from offloadkit.config.external import External, Variables
 from offloadkit.config.flags import checked_flags
 from offloadkit.config.matrix import Matrix
-from offloadkit.config.recipe import Defines, Recipe, Words, WordsOfCell, make_recipe, per_cell
+from offloadkit.config.recipe import (
+    Defines,
+    Names,
+    Recipe,
+    Words,
+    WordsOfCell,
+    language_names,
+    make_recipe,
+    per_cell,
+)
 from offloadkit.config.sources import find_sources
 from offloadkit.errors import UsageError
 
@@ -86,13 +95,14 @@ class Project:
         defines: Defines = (),
         flags: Words = (),
         link_flags: Words = (),
+        language: Names = (),
         folder: str | os.PathLike[str] = ".",
     ) -> None:
         if not isinstance(matrix, Matrix | None):
             raise UsageError(f"{matrix!r} is not a matrix; write Project(Matrix(targets=[...]))")
         self.matrix = matrix or Matrix()
         self.folder = Path(folder).resolve()
-        self.recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        self.recipe = make_recipe(self.folder, includes, defines, flags, link_flags, language)
         self.last_flags: tuple[str, ...] = ()
         self.artifacts: dict[str, Artifact] = {}
         self.external: External | None = None
@@ -110,9 +120,10 @@ class Project:
         defines: Defines = (),
         flags: Words = (),
         link_flags: Words = (),
+        language: Names = (),
     ) -> Artifact:
         """Adds the program `name`. `sources` may hold patterns such as "src/**/*.cpp"."""
-        recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        recipe = make_recipe(self.folder, includes, defines, flags, link_flags, language)
         return self._add("executable", name, sources, links, recipe)
 
     def static_library(
@@ -125,9 +136,10 @@ class Project:
         defines: Defines = (),
         flags: Words = (),
         link_flags: Words = (),
+        language: Names = (),
     ) -> Artifact:
         """Adds libNAME.a. What links it gets its includes, its link flags and its device code."""
-        recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        recipe = make_recipe(self.folder, includes, defines, flags, link_flags, language)
         return self._add("static", name, sources, links, recipe)
 
     def shared_library(
@@ -140,9 +152,10 @@ class Project:
         defines: Defines = (),
         flags: Words = (),
         link_flags: Words = (),
+        language: Names = (),
     ) -> Artifact:
         """Adds libNAME.so. What links it gets its includes, and finds it at run time."""
-        recipe = make_recipe(self.folder, includes, defines, flags, link_flags)
+        recipe = make_recipe(self.folder, includes, defines, flags, link_flags, language)
         return self._add("shared", name, sources, links, recipe)
 
     def cmake(
@@ -236,6 +249,10 @@ class Project:
         if self.external or self.artifacts:
             raise UsageError(_ONE_BUILD)
         self.external = external
+
+    def override_language(self, language: Names) -> None:
+        """Takes the place of the project's own `language`, as --language does."""
+        self.recipe = replace(self.recipe, languages=language_names(language))
 
     def _add(
         self, kind: Kind, name: str, sources: Words, links: Sequence[Artifact], recipe: Recipe

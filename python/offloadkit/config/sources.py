@@ -10,21 +10,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offloadkit.errors import UsageError, suggestion
+from offloadkit.toolchains.languages import BY_SUFFIX
 
 C_SUFFIX = ".c"
-SOURCE_SUFFIXES = (
-    C_SUFFIX,
-    ".cpp",
-    ".cc",
-    ".cxx",
-    ".c++",
-    ".cp",
-    ".C",
-    ".CPP",
-    ".CC",
-    ".CXX",
-    ".C++",
-)
+CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", ".CC", ".CXX", ".C++")
+SOURCE_SUFFIXES = (C_SUFFIX, *CXX_SUFFIXES, *BY_SUFFIX)
 
 
 def find_sources(patterns: Iterable[str], folder: Path) -> tuple[str, ...]:
@@ -35,8 +25,8 @@ def find_sources(patterns: Iterable[str], folder: Path) -> tuple[str, ...]:
     for source in sources:
         if not source.endswith(SOURCE_SUFFIXES):
             raise UsageError(
-                f"{source} is not a C or C++ source; list only files that end in .cpp, .cc, .cxx "
-                "or .c, and pass objects and libraries as flags"
+                f"{source} is not a C or C++ source; list only files that end in .cpp, .cc, .cxx, "
+                ".c, .cu or .hip, and pass objects and libraries as flags"
             )
     return tuple(dict.fromkeys(command_path(source, folder) for source in sources))
 

@@ -66,6 +66,8 @@ def _unserved(request: Request, images: Sequence[Image]) -> Iterator[MissingImag
         jit_form = BACKENDS[name].jit_form
         if jit_form == name or (jit_form and request.codegen == "jit"):
             name, archs, codegen = jit_form, (), "jit"
+        elif request.codegen == "jit":
+            codegen = "jit"
         for arch in archs or (None,):
             if not any(_may_serve(image, name, arch, codegen) for image in images):
                 yield MissingImage(request, name, arch, codegen, found)

@@ -117,7 +117,7 @@ class CTest:
         if self.options.phase == "build-only":
             return dict.fromkeys(tests, Verdict("built", "only building was asked for"))
         if not devices or devices[0].assumed:
-            return dict.fromkeys(tests, Verdict("built", why_none(cell.targets)))
+            return dict.fromkeys(tests, Verdict("built", why_none(cell)))
         device, cores = devices[0], self.settings.jobs
         report, chosen = folder / "offloadkit-tests.xml", folder / "offloadkit-tests.txt"
         report.unlink(missing_ok=True)

@@ -12,9 +12,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from offloadkit.config import Cell
 from offloadkit.debug.intel_archs import RELEASES
 from offloadkit.errors import UsageError, suggestion
 from offloadkit.toolchains import Target, Toolchain, checkup
+from offloadkit.toolchains.languages import LANGUAGES
 from offloadkit.toolchains.targets import BACKENDS
 
 _FAMILIES = {
@@ -49,14 +51,14 @@ class Device:
         names = (f"arch-{arch}" for arch in (self.arch, *archs) if arch)
         return self.abilities.union([self.runtime, self.kind], names, families)
 
-    def runs(self, target: Target) -> bool:
+    def runs(self, target: Target, *, has_ptx: bool = True) -> bool:
         backend = BACKENDS[target.name]
         if not re.match(backend.device, self.listing):
             return False
         if not (backend.arch_alias and self.arch and target.archs):
             return True
         own = self.arch.removeprefix(backend.arch_alias)
-        return any(_arch_runs(own, arch) for arch in target.archs)
+        return any(_arch_runs(own, arch, has_ptx) for arch in target.archs)
 
 
 @functools.cache
@@ -67,13 +69,14 @@ def discover(toolchain: Toolchain) -> tuple[Device, ...]:
     return tuple(reversed(sorts.values()))
 
 
-def suited(devices: Sequence[Device], targets: Sequence[Target]) -> list[Device]:
-    return [device for device in devices if any(map(device.runs, targets))]
+def suited(devices: Sequence[Device], cell: Cell) -> list[Device]:
+    has_ptx = cell.language == "sycl" or cell.codegen == "jit"
+    return [d for d in devices if any(d.runs(target, has_ptx=has_ptx) for target in cell.targets)]
 
 
-def why_none(targets: Sequence[Target]) -> str:
-    cures = dict.fromkeys(BACKENDS[target.name].device_cure for target in targets)
-    return f"no device runs {','.join(map(str, targets))}; it {', or '.join(cures)}"
+def why_none(cell: Cell) -> str:
+    cures = dict.fromkeys(map(LANGUAGES[cell.language].cure, cell.targets))
+    return f"no device runs {','.join(map(str, cell.targets))}; it {', or '.join(cures)}"
 
 
 def assume(name: str) -> Device:
@@ -155,9 +158,10 @@ def _intel_release(arch: str) -> str:
     return next(named, next((r for r in RELEASES if f"{arch}.".startswith(f"{r}.")), ""))
 
 
-def _arch_runs(device: str, built: str) -> bool:
+def _arch_runs(device: str, built: str, has_ptx: bool) -> bool:
     if (own := re.match(r"sm_(\d+)", device)) and (ptx := re.fullmatch(r"sm_(\d+)", built)):
-        return int(own[1]) >= int(ptx[1])  # The driver compiles the PTX in the binary.
+        # The driver compiles PTX for any later GPU. Machine code stays within its generation.
+        return int(own[1]) >= int(ptx[1]) and (has_ptx or own[1][:-1] == ptx[1][:-1])
     if built == "dg2":  # To ocloc this is the whole family.
         return _intel_release(device) in _FAMILIES["gpu-intel-dg2"]
     if release := _intel_release(built):

@@ -17,6 +17,8 @@ from offloadkit.testing.devices import Device, discover, suited
 from offloadkit.testing.features import cell_features, fleet_features
 from offloadkit.testing.options import DEFAULT_TIMEOUT, Options
 from offloadkit.toolchains import Invocation, MissingPart, Target, Unsupported
+from offloadkit.toolchains.backend import quietly
+from offloadkit.toolchains.languages import BY_SUFFIX
 from offloadkit.toolchains.targets import BACKENDS
 
 # Marks the cell's targets in a line, which tells them from targets that the test names itself.
@@ -62,11 +64,12 @@ class Place:
 
     @staticmethod
     def of(cell: Cell, options: Options, *, own_targets: bool) -> "Place":
-        devices = suited(options.assumed, cell.targets)
+        devices = suited(options.assumed, cell)
         if not devices and options.phase != "build-only":
-            devices = suited(options.chosen(discover(cell.toolchain)), cell.targets)
+            devices = suited(options.chosen(discover(cell.toolchain)), cell)
         try:
-            invocation = cell.invocation()
+            flags = tools.compiler_flags(options.project, cell, with_mode=False)
+            invocation = cell.invocation(flags)
         except (MissingPart, Unsupported) as obstacle:
             # A machine that only runs needs neither CUDA nor ROCm nor ocloc.
             harmless = options.phase == "run-only" and isinstance(obstacle, MissingPart)
@@ -77,7 +80,7 @@ class Place:
 
 def add_defaults(config: Any) -> None:
     """What any lit.local.cfg may count on, even before there is a cell."""
-    config.suffixes = set(config.suffixes) or {".cpp", ".test"}
+    config.suffixes = set(config.suffixes) or {".cpp", ".test", *BY_SUFFIX}
     config.excludes = {*config.excludes, "Inputs"}
     config.recursiveExpansionLimit = config.recursiveExpansionLimit or 10
     defaults: dict[str, object] = {"required_features": [], "unsupported_features": []}
@@ -163,12 +166,16 @@ def _building(place: Place, options: Options) -> list[tuple[str, Any]]:
         triples, targeting = "spir64", []
     if options.is_on("spirv-backend") and "spir" in triples:
         targeting.append("-fsycl-use-spirv-backend-for-spirv-gen")
-    libraries = shell.join(_quietly(tools.linker_flags(options.project, cell)))
+    libraries = [*tools.linker_flags(options.project, cell), *place.invocation.libraries]
+    source = "-fsycl %{sycl_target_opts} %verbose_print %s"
+    if cell.language != "sycl":
+        source = f"%verbose_print -x {cell.language} %s -x none"
     return [
         (r"%{show:([\w-]+)}", SubstituteCaptures(r"%{offloadkit-view} \1 %{build}")),
         (r"%{limit:([^{}\s]+)}", SubstituteCaptures(r"%{offloadkit-view} 'limit:\1' %{build}")),
         ("%{offloadkit-view}", shell.join([sys.executable, "-P", "-m", shell.VIEWER])),
-        ("%{build}", f"%clangxx -fsycl %{{sycl_target_opts}} %verbose_print %s {libraries}"),
+        ("%{build}", f"%clangxx {source} %{{libraries}}"),
+        ("%{libraries}", shell.join(quietly(libraries))),
         # A bare triple would lose the cell's arch, unless the line names one itself.
         (
             r"-fsycl-targets=%{sycl_triple}(?!\S)(?!.*-Xsycl-target-backend)",
@@ -182,6 +189,8 @@ def _building(place: Place, options: Options) -> list[tuple[str, Any]]:
 def _substitutions(place: Place, options: Options) -> list[tuple[str, Any]]:
     cell, params, toolchain = place.cell, options.params, place.cell.toolchain
     _, flags = _split(place.invocation.compile_flags)
+    if cell.language != "sycl":
+        flags = [flag for flag in place.invocation.link_flags if "-no-unused-arguments" not in flag]
     flags += tools.compiler_flags(options.project, cell, with_mode=options.with_mode)
     # Each test has a folder of its own, whose name in debug info would keep it from sharing stages.
     flags.append("-ffile-compilation-dir=.")
@@ -193,7 +202,7 @@ def _substitutions(place: Place, options: Options) -> list[tuple[str, Any]]:
     lib = shell.hide(toolchain.probe.libraries)
     include = shell.hide(toolchain.probe.libraries.parent / "include")
     return [
-        ("%clangxx", f"{shell.join([*compiler, *_quietly(flags)])} {params.get('cxx_flags', '')}"),
+        ("%clangxx", f"{shell.join([*compiler, *quietly(flags)])} {params.get('cxx_flags', '')}"),
         (r"%clang\b", shell.join([*compiler, "--driver-mode=gcc"])),
         ("%sycl_triple", "%{sycl_triple}"),
         ("%amd_arch_options", "%{hip_arch_opts}"),
@@ -226,11 +235,6 @@ def _split(flags: Sequence[str]) -> tuple[list[str], list[str]]:
         elif word.partition("=")[0] not in ("-fsycl", "-fsycl-targets"):
             supporting.append(word)
     return targeting, supporting
-
-
-def _quietly(flags: Sequence[str]) -> list[str]:
-    """Our flags go to commands that have no use for them, and must not trip a test's -Werror."""
-    return ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"] if flags else []
 
 
 def _archs(name: str, cell: Cell, options: Options) -> tuple[str, ...]:

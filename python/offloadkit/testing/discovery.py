@@ -51,8 +51,8 @@ def find_tests(paths: Sequence[Path], options: Options) -> Iterator[tuple[Suite,
         ]
         if not files:
             raise UsageError(
-                f"{path} holds no tests; a test ends in .cpp or .test, unless a lit.local.cfg sets "
-                "config.suffixes, and lies outside any folder called Inputs"
+                f"{path} holds no tests; a test ends in .cpp, .cu, .hip or .test, unless a "
+                "lit.local.cfg sets config.suffixes, and lies outside any folder called Inputs"
             )
         for file in files:
             if file not in seen:

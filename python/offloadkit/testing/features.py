@@ -47,7 +47,7 @@ class Features:
 
 
 def cell_features(cell: Cell) -> set[str]:
-    features = {"linux", "system-linux", "shell", "symlinks"}
+    features = {"linux", "system-linux", "shell", "symlinks", f"language-{cell.language}"}
     for target in cell.targets:
         for name in (target.name, *_TARGET_NAMES.get(target.name, ())):
             features |= {f"target-{name}", f"any-target-is-{name}"}

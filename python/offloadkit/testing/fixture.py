@@ -15,13 +15,15 @@ import pytest
 from offloadkit import _core
 from offloadkit.config import Cell, Project
 from offloadkit.config.checks import strings
+from offloadkit.config.languages import by_suffix, candidates
 from offloadkit.config.project import ExpectedFailure
+from offloadkit.config.sources import CXX_SUFFIXES
 from offloadkit.debug import Failure, diagnose
 from offloadkit.debug.images import Image, inspect
 from offloadkit.debug.investigation import investigate
 from offloadkit.testing import devices, tools, views
 from offloadkit.testing.options import DEFAULT_TIMEOUT
-from offloadkit.toolchains import Invocation, Unsupported
+from offloadkit.toolchains import Unsupported
 
 
 class BuildFailed(Exception):
@@ -73,8 +75,8 @@ class Binary:
         """Runs it on the first device that suits the cell. Without one, the test is skipped."""
         __tracebackhide__ = True
         toolchain = self.cell.toolchain
-        if not (suited := devices.suited(devices.discover(toolchain), self.cell.targets)):
-            pytest.skip(f"built, but {devices.why_none(self.cell.targets)}")
+        if not (suited := devices.suited(devices.discover(toolchain), self.cell)):
+            pytest.skip(f"built, but {devices.why_none(self.cell)}")
         selection = {"ONEAPI_DEVICE_SELECTOR": suited[0].selector}
         with devices.turn_on(suited[:1], _core.Settings().jobs):
             return subprocess.run(
@@ -108,16 +110,27 @@ class Offload:
     ) -> Binary:
         """A source is a path, or the code itself. Raises BuildFailed."""
         __tracebackhide__ = True
-        cell, invocation = self.cell, self._invocation()
+        files, flags = [*map(self._file, sources)], strings("flags", flags)
+        declared = self.project.recipe.languages
+        suffixed = [candidates(file, declared) for file in files if by_suffix(file)]
+        cell = self.cell.for_any_of(suffixed[0] if suffixed else ())
+        configured = tools.compiler_flags(self.project, cell, with_mode=self.with_mode)
+        try:
+            invocation = cell.invocation([*configured, *flags])
+        except Unsupported as reason:
+            pytest.skip(f"unsupported: {reason}")
+        if cell.language != "sycl":
+            files = [word for file in files for word in _as_language(file, cell.language)]
         output = Path(tempfile.mkdtemp(dir=self.folder), "libtest.so" if shared else "test")
         argv = [
             str(cell.toolchain.compiler),
             *invocation.link_flags,
-            *tools.compiler_flags(self.project, cell, with_mode=self.with_mode),
+            *configured,
             *(("-shared", "-fPIC") if shared else ()),
-            *map(self._file, sources),
-            *strings("flags", flags),
+            *files,
+            *flags,
             *tools.linker_flags(self.project, cell),
+            *invocation.libraries,
             *("-o", str(output)),
         ]
         settings = _core.Settings()
@@ -140,13 +153,6 @@ class Offload:
         if done.returncode:
             pytest.fail(done.stderr.decode(errors="replace"))
 
-    def _invocation(self) -> Invocation:
-        __tracebackhide__ = True
-        try:
-            return self.cell.invocation()
-        except Unsupported as reason:
-            pytest.skip(f"unsupported: {reason}")
-
     def _file(self, source: str | os.PathLike[str]) -> str:
         """A relative path is looked for beside the test, then in the current folder."""
         if not isinstance(source, str) or not any(mark in source for mark in ("\n", "{", ": ")):
@@ -160,3 +166,8 @@ class Offload:
             draft.write_bytes(code)
             draft.replace(file)
         return str(file)
+
+
+def _as_language(file: str, language: str) -> list[str]:
+    is_source = by_suffix(file) or file.endswith(CXX_SUFFIXES)
+    return ["-x", language, file, "-x", "none"] if is_source else [file]

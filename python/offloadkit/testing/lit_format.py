@@ -94,6 +94,7 @@ def _make_suite(suite: Any, lit_config: Any, matrix: Matrix | None) -> Suite:
     project = Project(matrix, folder=root) if matrix else nearest_project(root)
     options = Options(project, (), Path(suite.exec_root, "Output"), False, params, phase_of(params))
     axes = ("targets", "modes", "drivers", "codegen", "toolchain")
+    project.test_paths = [root]
     overrides = Overrides(*map(options.listed, axes))  # type: ignore[arg-type]
     options = replace(
         options,

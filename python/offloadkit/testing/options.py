@@ -53,6 +53,8 @@ class Options:
 
     def ocloc_folder(self, toolchain: Toolchain) -> list[str]:
         """A test may build for an Intel GPU in any cell. Empty if there is no ocloc."""
+        if toolchain.language != "sycl":
+            return []
         try:
             return [str(OCLOC.choose(toolchain.probe, toolchain.default_driver).parent)]
         except MissingPart:

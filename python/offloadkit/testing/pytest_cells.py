@@ -14,8 +14,10 @@ from offloadkit.config.cell import Condition
 from offloadkit.config.checks import choice, strings
 from offloadkit.config.load import nearest_project
 from offloadkit.config.project import ExpectedFailure
+from offloadkit.config.recipe import language_names
 from offloadkit.errors import UsageError
 from offloadkit.testing.fixture import FailedAsExpected, Offload
+from offloadkit.toolchains.languages import LANGUAGES
 
 _CONDITION_NAMES = {"targets": "target", "modes": "mode", "drivers": "driver"}
 _project_of = functools.cache(nearest_project)
@@ -34,6 +36,8 @@ def parameters(test: pytest.Function, axes: Sequence[str]) -> list[Any]:
         marked = _marked(test, axes)
         asked = {axis: _listed(test.config.getoption(f"--offload-{axis}")) for axis in axes}
         values = {axis: asked[axis] or marked.get(axis, ()) for axis in axes}
+        # A test that names its language has code in no other.
+        values["language"] = marked.pop("language", ()) or values["language"]
         project = _project_of(test.path.parent)
         cells = _cells(project, **{axis: tuple(values[axis]) for axis in axes})
         both = {_CONDITION_NAMES.get(axis, axis): marked[axis] for axis in marked if asked[axis]}
@@ -48,9 +52,13 @@ def parameters(test: pytest.Function, axes: Sequence[str]) -> list[Any]:
 
 
 @functools.cache
-def _cells(project: Project, toolchain: Sequence[str], **values: Sequence[str]) -> list[Cell]:
+def _cells(
+    project: Project, toolchain: Sequence[str], language: Sequence[str], **values: Sequence[str]
+) -> list[Cell]:
     """Most tests ask for the same, and each answer takes questions to the compiler."""
-    return expand(project, Overrides(toolchains=toolchain, fat=None, axes={}, **values))
+    languages = [name for name in LANGUAGES if name in language_names(language)]
+    overrides = Overrides(toolchains=toolchain, fat=None, axes={}, languages=languages, **values)
+    return expand(project, overrides)
 
 
 def make_fixture(chosen: object, request: pytest.FixtureRequest, folder: Path) -> Offload:

@@ -13,7 +13,7 @@ import pytest
 if TYPE_CHECKING:
     from offloadkit.testing.fixture import Offload
 
-AXES = ("targets", "modes", "drivers", "codegen", "toolchain")
+AXES = ("targets", "modes", "drivers", "codegen", "toolchain", "language")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     for marker in (
-        "offload(targets, modes, drivers, codegen, toolchain): the cells that the test is for",
+        "offload(targets, modes, drivers, codegen, toolchain, language): the cells that it is for",
         "offload_xfail(reason, kind, signature, **axes): a build must fail so in these cells",
     ):
         config.addinivalue_line("markers", marker)

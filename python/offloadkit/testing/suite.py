@@ -10,6 +10,7 @@ from lit import Test, discovery
 
 from offloadkit.config import Cell
 from offloadkit.config.expand import retarget
+from offloadkit.config.languages import candidates
 from offloadkit.config.project import ExpectedFailure
 from offloadkit.debug import Failure
 from offloadkit.testing import dialect, script
@@ -28,7 +29,7 @@ class Suite:
     def __init__(self, root: Path, config: Any, lit_config: Any, options: Options) -> None:
         self._root, self._config, self._lit_config = root, config, lit_config
         self._options = options
-        self._cells: dict[tuple[str, bool], tuple[Place, Any]] = {}
+        self._cells: dict[tuple[str, str, bool], tuple[Place, Any]] = {}
         self._local_configs: dict[object, Any] = {}
 
     def files(self, path: Path) -> list[Path]:
@@ -46,14 +47,15 @@ class Suite:
     def jobs(self, file: Path, name: str) -> Iterator[tuple[Job, Cell]]:
         """Each job of a test once, with the cell of the matrix that led to it."""
         seen = set()
+        languages = candidates(file.name, self._options.project.recipe.languages)
         for cell in self._options.cells:
-            for job in self._job(file, name, cell):
+            for job in self._job(file, name, cell.for_any_of(languages)):
                 if job.cell not in seen:
                     seen.add(job.cell)
                     yield job, cell
 
     def _in_cell(self, cell: Cell, *, own_targets: bool = False) -> tuple[Place, Any]:
-        if (key := (cell.id, own_targets)) not in self._cells:
+        if (key := (cell.id, cell.language, own_targets)) not in self._cells:
             place = Place.of(cell, self._options, own_targets=own_targets)
             config = copy.deepcopy(self._config)
             dialect.speak(config, place, self._options)
@@ -85,8 +87,8 @@ class Suite:
     def _decide(
         self, job: Job, place: Place, config: Any, directives: Directives, expander: script.Expander
     ) -> Job:
-        candidates: Sequence[Device | None] = place.devices or [None]
-        objections = [_objection(device, config, directives) for device in candidates]
+        possible: Sequence[Device | None] = place.devices or [None]
+        objections = [_objection(device, config, directives) for device in possible]
         if all(objections):
             return replace(job, verdict=Verdict("unsupported", objections[0]))
         if isinstance(place.obstacle, MissingPart):
@@ -95,7 +97,7 @@ class Suite:
         if place.obstacle:
             return replace(job, verdict=Verdict("unsupported", str(place.obstacle)))
 
-        fit = [device for device, why in zip(candidates, objections, strict=True) if not why]
+        fit = [device for device, why in zip(possible, objections, strict=True) if not why]
         xfails = {device: _xfails(device, config, directives) for device in fit}
         # One verdict cannot expect a failure on one device and a pass on another.
         fit = [device for device in fit if not xfails[device]] or fit
@@ -145,5 +147,5 @@ def _no_device(place: Place, job: Job) -> str | None:
     if job.phase == "build-only":
         return "only building was asked for"
     if not place.devices:
-        return why_none(place.cell.targets)
+        return why_none(place.cell)
     return "the device is only assumed" if place.devices[0].assumed else None

@@ -2,7 +2,7 @@
 
 from offloadkit.config import Cell, Project
 from offloadkit.config.axes import MODES
-from offloadkit.config.flags import compile_flags, linker_only_flags
+from offloadkit.config.flags import compile_flags, linker_only_flags, without_sycl
 from offloadkit.debug import reader
 
 LIBEXEC = reader.PROGRAM.parent
@@ -16,7 +16,8 @@ def compiler_flags(project: Project, cell: Cell, *, with_mode: bool) -> list[str
     includes = [f"-I{project.folder / flag.removeprefix('-I')}" for flag in recipe.includes(cell)]
     flags = [*mode, *own, *includes, *recipe.defines(cell), *recipe.flags(cell)]
     flags = [flag for flag in flags if flag.partition("=")[0] != "-DNDEBUG"]
-    return compile_flags([*flags, *project.last_flags], for_c=False)
+    flags = compile_flags([*flags, *project.last_flags], for_c=False)
+    return flags if cell.language == "sycl" else without_sycl(flags)
 
 
 def linker_flags(project: Project, cell: Cell) -> list[str]:

@@ -44,10 +44,8 @@ def show(plan: _core.Plan, view: str) -> str:
     """The text of a view, or of the outputs of all stages of the kind `view`."""
     kind, tool, of_inputs = _VIEWS.get(view, (view, None, False))
     texts = []
-    for stage in _stages(plan, kind):
-        if tool not in (None, stage.tool):
-            continue
-        record = (stage.with_arguments(*_TO_ASSEMBLY) if view == "amdgcn" else stage)()
+    for stage in _front_ends(plan, view) or _of_tool(plan, view, kind, tool):
+        record = stage()
         files = stage.inputs if of_inputs else record.outputs
         # What a stage reads is worth seeing even if the stage then fails.
         if not record.ok and not (of_inputs and files and all(map(Path.exists, files))):
@@ -59,6 +57,19 @@ def show(plan: _core.Plan, view: str) -> str:
         kinds = dict.fromkeys(stage.kind for stage in _walk(plan))
         raise UsageError(f"this build has no {view}; its stages are {', '.join(kinds)}")
     return "".join(texts)
+
+
+def _front_ends(plan: _core.Plan, view: str) -> list[_core.Stage]:
+    """Those of CUDA and HIP, which can go all the way to machine code, stopped at the view."""
+    stages = [stage for stage in plan.outline if "-fcuda-is-device" in stage.argv]
+    if view == "amdgcn":
+        return [stage.with_arguments("-S") for stage in stages if "-emit-obj" in stage.argv]
+    return [stage.with_arguments("-emit-llvm") for stage in stages if view == "device-ir"]
+
+
+def _of_tool(plan: _core.Plan, view: str, kind: str, tool: str | None) -> list[_core.Stage]:
+    stages = [stage for stage in _stages(plan, kind) if tool in (None, stage.tool)]
+    return [s.with_arguments(*_TO_ASSEMBLY) for s in stages] if view == "amdgcn" else stages
 
 
 def list_images(images: Iterable[Image]) -> str:

@@ -12,11 +12,11 @@ from offloadkit import _core
 from offloadkit.toolchains.backend import Invocation, Unsupported, Workaround
 from offloadkit.toolchains.compiler import TRIAL_KERNEL
 from offloadkit.toolchains.intel import cpu_runtime_fault
+from offloadkit.toolchains.languages import LANGUAGES
 from offloadkit.toolchains.part import MissingPart
 from offloadkit.toolchains.targets import BACKENDS, Target
 from offloadkit.toolchains.toolchain import Toolchain
 
-_PROGRAM = TRIAL_KERNEL.with_name("program.cpp")
 _RUN_SECONDS = 60
 
 # Failures that lie with the machine, whichever the target, and their cures.
@@ -72,6 +72,15 @@ class Trial:
 
 
 def list_devices(toolchain: Toolchain) -> list[Device]:
+    """For CUDA and HIP, the one that programs start on, written as sycl-ls would."""
+    language = LANGUAGES[toolchain.language]
+    if language.find_arch:
+        if not (arch := language.find_arch(toolchain.probe)):
+            return []
+        alias = f"{BACKENDS[language.defaults[0]].arch_alias}{arch}"
+        selector = f"{language.name}:0"
+        listing = f"[{language.name}:gpu][{selector}] {arch}"
+        return [Device(selector, arch, listing, f"Architecture: {alias}")]
     env = {**os.environ, **toolchain.run_env}
     env.pop("ONEAPI_DEVICE_SELECTOR", None)
     _, listing = _execute(toolchain.device_lister, env, "--verbose")
@@ -122,18 +131,22 @@ def try_targets(
 
 def find_mismatches(toolchain: Toolchain, targets: Sequence[Target]) -> list[str]:
     """The user's own copies of CUDA, ROCm and ocloc that this compiler cannot work with."""
-    parts = (BACKENDS[name].part for name in dict.fromkeys(target.name for target in targets))
+    needed = LANGUAGES[toolchain.language].parts
+    parts = (part for target in targets for part in needed.get(target.name, ()))
     reasons = (
         part.mismatch(copy, toolchain.probe, toolchain.default_driver)
-        for part in filter(None, parts)
+        for part in parts
         for copy in part.found()
         if copy != part.named()
     )
-    return list(filter(None, reasons))
+    return [] if toolchain.absent else list(filter(None, reasons))
 
 
 def _command(toolchain: Toolchain, invocation: Invocation, program: Path) -> _core.Command:
-    argv = [str(toolchain.compiler), *invocation.link_flags, "-O2", str(_PROGRAM)]
+    sycl = toolchain.language == "sycl"
+    source = TRIAL_KERNEL.with_name("program.cpp" if sycl else "program.cu")
+    argv = [str(toolchain.compiler), *invocation.link_flags, "-O2"]
+    argv += [*([] if sycl else ["-x", toolchain.language]), str(source), *invocation.libraries]
     argv += ["-o", program.name]
     return _core.Command(argv, str(program.parent), invocation.env, str(program), [])
 
@@ -155,7 +168,7 @@ def _cure(toolchain: Toolchain, trial: Trial, output: str) -> str:
             return cure
     if "OpenCL" in output and (fault := cpu_runtime_fault(toolchain.probe.libraries)):
         return fault
-    if part := BACKENDS[trial.target.name].part:
+    for part in LANGUAGES[toolchain.language].parts[trial.target.name]:
         copy = part.choose(toolchain.probe, trial.driver)
         if reason := part.mismatch(copy, toolchain.probe, trial.driver):
             return f"{reason}; {part.cure}"

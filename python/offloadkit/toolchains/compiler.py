@@ -1,4 +1,4 @@
-"""What a SYCL compiler supports, learnt by asking its driver and never from its version."""
+"""What a compiler supports, learnt by asking its driver and never from its version."""
 
 import os
 import re
@@ -15,20 +15,25 @@ TRIAL_KERNEL = Path(__file__).with_name("trials") / "kernel.cpp"
 
 @dataclass(frozen=True)
 class Compiler:
-    """The engine keeps each answer until the compiler changes, so asking again costs little."""
+    """The engine keeps each answer until the compiler changes, so asking again costs little.
+
+    `switch` and `probe_flags` are those of the language that it is asked about.
+    """
 
     path: Path
+    switch: tuple[str, ...] = ()
+    probe_flags: tuple[str, ...] = ()
 
     def ask(self, *arguments: str, env: Mapping[str, str] | None = None) -> _core.Record:
         return _core.ask_driver([str(self.path), *arguments], "/", env or {})
 
     def plan(self, *flags: str) -> _core.Record:
-        """The programs that a SYCL compile and link would run, in the record's `stderr`."""
-        return self.ask("-###", "-fsycl", *flags, str(TRIAL_KERNEL), "-o", os.devnull)
+        """The programs that a compile and link would run, in the record's `stderr`."""
+        return self.ask("-###", *self.probe_flags, *flags, str(TRIAL_KERNEL), "-o", os.devnull)
 
     def trial_errors(self, flags: Sequence[str], env: Mapping[str, str]) -> str:
         """What goes wrong when a small kernel is built with these flags; empty if nothing does."""
-        trial = self.ask("-fsycl", "-O2", *flags, str(TRIAL_KERNEL), "-o", os.devnull, env=env)
+        trial = self.ask(*self.switch, "-O2", *flags, str(TRIAL_KERNEL), "-o", os.devnull, env=env)
         return "" if trial.ok else trial.stdout + trial.stderr
 
     def program(self, name: str) -> Path | None:
@@ -43,11 +48,13 @@ class Compiler:
     @cached_property
     def libraries(self) -> Path:
         """The SYCL runtime's folder: PREFIX/lib, if the resources are in PREFIX/lib/clang/N."""
+        if not self.path.exists():
+            return self.path.parent.parent / "lib"
         return Path(os.path.normpath(self.ask("-print-resource-dir").stdout.strip())).parent.parent
 
     @cached_property
     def default_driver(self) -> str | None:
-        """None if this is no SYCL compiler."""
+        """None if it does not compile the language."""
         return self._driver_with()
 
     @cached_property
@@ -63,6 +70,17 @@ class Compiler:
 
     def _driver_with(self, *flags: str) -> str | None:
         plan = self.plan(*flags)
-        if not plan.ok or "-fsycl-is-device" not in plan.stderr:
+        if not plan.ok or not re.search("-f(sycl|cuda)-is-device", plan.stderr):
             return None
         return "new" if re.search(r'clang-linker-wrapper[^/"]*"', plan.stderr) else "old"
+
+
+def output_of(argv: Sequence[str]) -> str | None:
+    """The first word that a program prints, unless it fails or hangs, as a GPU's driver can."""
+    import subprocess
+
+    try:
+        done = subprocess.run(argv, capture_output=True, text=True, timeout=60, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return next(iter(done.stdout.split()), None)

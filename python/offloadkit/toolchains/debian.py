@@ -2,6 +2,7 @@
 
 ocloc comes from Debian unstable. apt runs on a private state in which nothing is installed, so it
 brings everything that ocloc loads, libc included, and ocloc starts through that libc's loader.
+HIP's headers, which conda-forge's runtime lacks, come from there too.
 C-Vise comes from the machine's own release, with only those packages that the machine lacks.
 """
 
@@ -19,16 +20,27 @@ _PACKAGES = ("intel-ocloc", "libigc2", "libigdfcl2")
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _CURE = (
-    "install your distribution's or Intel's ocloc package, or set OFFLOADKIT_DEBIAN_MIRROR "
+    "install your distribution's or the vendor's package, or set OFFLOADKIT_DEBIAN_MIRROR "
     "where apt and debian-archive-keyring are installed"
 )
 
 
-def fill_with_ocloc(prefix: Path) -> None:
+def _unstable() -> str:
     if not (shutil.which("apt-get") and _KEYRING.exists()):
         raise UsageError(f"this machine lacks apt or Debian's signing keys; {_CURE}")
     mirror = os.environ.get("OFFLOADKIT_DEBIAN_MIRROR") or _machines_mirror()
-    unpack(_PACKAGES, prefix, f"deb [signed-by={_KEYRING}] {mirror} unstable main")
+    return f"deb [signed-by={_KEYRING}] {mirror} unstable main"
+
+
+def add_hip_headers(prefix: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=prefix) as folder:
+        unpack(["libamdhip64-dev"], Path(folder), _unstable(), alone=True)
+        for name in ("include/hip", "share/hip"):
+            shutil.copytree(Path(folder, "usr", name), prefix / name, dirs_exist_ok=True)
+
+
+def fill_with_ocloc(prefix: Path) -> None:
+    unpack(_PACKAGES, prefix, _unstable())
     libraries = prefix / LIBRARIES
     command = [
         str(libraries / "ld-linux-x86-64.so.2"),
@@ -56,9 +68,11 @@ def fill_with_cvise(prefix: Path) -> None:
     write_wrapper(prefix / "bin/cvise", command)
 
 
-def unpack(packages: Sequence[str], prefix: Path, source: str | None = None) -> None:
+def unpack(
+    packages: Sequence[str], prefix: Path, source: str | None = None, *, alone: bool = False
+) -> None:
     with tempfile.TemporaryDirectory(dir=prefix) as state:
-        for archive in _download(packages, source, Path(state)):
+        for archive in _download(packages, source, Path(state), alone):
             subprocess.run(["dpkg-deb", "--extract", archive, prefix], check=True)
 
 
@@ -77,8 +91,11 @@ def _machines_mirror() -> str:
     raise UsageError(f"no Debian mirror is among apt's sources; {_CURE}")
 
 
-def _download(packages: Sequence[str], source: str | None, state: Path) -> list[Path]:
-    """Takes all from `source`, or else what is missing from the machine's own sources."""
+def _download(packages: Sequence[str], source: str | None, state: Path, alone: bool) -> list[Path]:
+    """Takes all from `source`, or else what is missing from the machine's own sources.
+
+    With `alone`, what the packages depend on is left out.
+    """
     for folder in ("lists/partial", "archives/partial", "empty"):
         (state / folder).mkdir(parents=True)
     # A file of our own, since apt makes its lock files beside it.
@@ -106,7 +123,8 @@ def _download(packages: Sequence[str], source: str | None, state: Path) -> list[
     apt = ["apt-get", "--config-file", str(state / "apt.conf")]
     apt += [f"-o{name}={value}" for name, value in options.items()]
     subprocess.run([*apt, "-qq", "update"], check=True)
-    subprocess.run([*apt, "-q", "install", "--download-only", "--yes", *packages], check=True)
+    action = ["download"] if alone else ["install", "--download-only", "--yes"]
+    subprocess.run([*apt, "-q", *action, *packages], cwd=state / "archives", check=True)
     return sorted(state.glob("archives/*.deb"))
 
 

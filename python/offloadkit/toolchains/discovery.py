@@ -1,40 +1,51 @@
-"""Finds SYCL compilers: those that offloadkit installed, and the user's own."""
+"""Finds compilers: those that offloadkit installed, and the user's own."""
 
 import os
 import re
 import shutil
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from offloadkit.errors import UsageError
+from offloadkit.toolchains import clang
 from offloadkit.toolchains.prefix import is_complete, toolchain_folder
 from offloadkit.toolchains.toolchain import Toolchain
 
 DEFAULT_DPCPP = "dpcpp-2025.3.2"
 _COMPILERS = ("icpx", "dpclang++", "clang++")
-_CURE = "run `offloadkit toolchain install`, or give --toolchain the path of a SYCL compiler"
+_CURE = "run `offloadkit toolchain install`, or give --toolchain the path of a compiler"
 
 
-def find_toolchain(name_or_path: str | os.PathLike[str] | None = None) -> Toolchain:
+def find_toolchain(
+    name_or_path: str | os.PathLike[str] | None = None, language: str = "sycl"
+) -> Toolchain:
     """The toolchain with this name, compiler or folder; by default, the first one found."""
-    wanted = os.fspath(name_or_path or os.environ.get("OFFLOADKIT_TOOLCHAIN", "")).strip()
-    if not wanted:
-        if first := next(all_toolchains(), None):
-            return first
-        raise UsageError(f"no SYCL compiler was found; {_CURE}")
+    variable = "OFFLOADKIT_TOOLCHAIN" if language == "sycl" else clang.VARIABLE
+    if wanted := os.fspath(name_or_path or os.environ.get(variable, "")).strip():
+        return replace(_named(wanted), language=language)
+    if language != "sycl":
+        absent = Toolchain(clang.CLANG.name, clang.CLANG.prefix / "bin/clang++", language, True)
+        return next(all_clangs(language), absent)
+    if first := next(all_toolchains(), None):
+        return first
+    raise UsageError(f"no SYCL compiler was found; {_CURE}")
+
+
+def _named(wanted: str) -> Toolchain:
     if os.sep not in wanted:
-        for toolchain in _installed():
-            if wanted.lower() in (toolchain.name, "dpcpp"):
+        for toolchain in (*_installed(), *_installed_clang()):
+            if wanted.lower() in (toolchain.name, toolchain.name.partition("-")[0]):
                 return toolchain
     path = Path(wanted).expanduser()
     if compiler := shutil.which(path if os.sep in wanted else wanted) or _compiler_in(path):
         return _users_own(Path(compiler))
-    known = {toolchain.name: toolchain for toolchain in all_toolchains()}
+    known = {toolchain.name: toolchain for toolchain in (*all_toolchains(), *all_clangs())}
     if wanted in known:
         return known[wanted]
     cure = _CURE
-    if re.fullmatch(r"dpcpp-[\d.]+", wanted):
+    if re.fullmatch(rf"dpcpp-[\d.]+|{clang.CLANG.name}", wanted):
         cure = f"run `offloadkit toolchain install {wanted}`"
     others = f" (there is {', '.join(known)})" if known else ""
     raise UsageError(f"toolchain '{wanted}' was not found{others}; {cure}")
@@ -51,8 +62,25 @@ def all_toolchains() -> Iterator[Toolchain]:
             seen.add(real)
             toolchain = _users_own(Path(compiler))
             # Upstream clang accepts -fsycl, but has no runtime to link.
-            if toolchain.compiles_sycl and toolchain.device_lister.exists():
+            if toolchain.compiles_language and toolchain.device_lister.exists():
                 yield toolchain
+
+
+def all_clangs(language: str = "cuda") -> Iterator[Toolchain]:
+    """Every clang in sight that compiles the language and has the new driver, the default first."""
+    yield from (replace(toolchain, language=language) for toolchain in _installed_clang())
+    seen = {toolchain.compiler.resolve() for toolchain in _installed_clang()}
+    for compiler in map(Path, clang.on_machine()):
+        if (real := compiler.resolve()) not in seen:
+            seen.add(real)
+            toolchain = replace(_users_own(compiler), language=language)
+            if "new" in toolchain.drivers:
+                yield toolchain
+
+
+def _installed_clang() -> list[Toolchain]:
+    package = clang.CLANG
+    return [Toolchain(package.name, package.prefix / "bin/clang++")] if package.installed else []
 
 
 def _installed() -> list[Toolchain]:

@@ -7,22 +7,34 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains.debian import fill_with_cvise, fill_with_ocloc
+from offloadkit.toolchains.clang import CLANG, VARIABLE, add_plain_names
+from offloadkit.toolchains.debian import add_hip_headers, fill_with_cvise, fill_with_ocloc
 from offloadkit.toolchains.discovery import DEFAULT_DPCPP
+from offloadkit.toolchains.hip import RUNTIME
+from offloadkit.toolchains.languages import LANGUAGES, PARTS
 from offloadkit.toolchains.part import Package
 from offloadkit.toolchains.prefix import create, fill_from_conda, toolchain_folder
 from offloadkit.toolchains.reducers import CVISE, DEFAULT_LLVM, llvm_reduce_package
-from offloadkit.toolchains.targets import BACKENDS, PARTS, Target
+from offloadkit.toolchains.sycl import SYCL
+from offloadkit.toolchains.targets import Target
 
 
 def select_packages(names: Sequence[str]) -> list[Package]:
-    """The packages with these names; for no names, what the default targets and `reduce` need."""
-    offered = {"dpcpp": _dpcpp(DEFAULT_DPCPP)} | {part.name.lower(): part.package for part in PARTS}
+    """The packages with these names. A language's stands for all that it needs; none is SYCL."""
+    offered = {"dpcpp": _dpcpp(DEFAULT_DPCPP)}
+    offered |= {part.install_name: part.package for each in SYCL.parts.values() for part in each}
     offered["llvm-reduce"] = llvm_reduce_package(DEFAULT_LLVM)
-    on_request = {"cvise": CVISE}
-    known = offered | on_request | {package.name: package for package in offered.values()}
+    known = offered | {part.install_name: part.package for part in PARTS}
+    known |= {"clang": CLANG, "cvise": CVISE}
+    languages = {
+        name: ["clang", *(part.install_name for each in language.parts.values() for part in each)]
+        for name, language in LANGUAGES.items()
+    } | {"sycl": list(offered)}
+    choices = ", ".join([*languages, *known])
+    known |= {package.name: package for package in known.values()}
 
     def select(name: str) -> Package:
         if name in known:
@@ -32,20 +44,30 @@ def select_packages(names: Sequence[str]) -> list[Package]:
         if match := re.fullmatch(r"llvm-reduce-(\d\d)", name):
             return llvm_reduce_package(int(match[1]))
         raise UsageError(
-            f"cannot install '{name}'; the choices are {', '.join(offered | on_request)}, "
+            f"cannot install '{name}'; the choices are {choices}, "
             "or another DPC++ release such as dpcpp-2025.2.0"
         )
 
     words = " ".join(names).lower().replace(",", " ").split()
-    return list(dict.fromkeys(map(select, words or offered)))
+    parts = (part for word in words or ["sycl"] for part in languages.get(word, [word]))
+    return list(dict.fromkeys(map(select, parts)))
 
 
-def parts_needed(toolchain: str, targets: Sequence[Target]) -> list[str]:
+def parts_needed(toolchain: str, targets: Sequence[Target], languages: Sequence[str]) -> list[str]:
     """The names to install for a toolchain as a matrix lists it; "" is the default one."""
-    wanted = (toolchain or os.environ.get("OFFLOADKIT_TOOLCHAIN") or "dpcpp").strip().lower()
-    compiler = [wanted] if re.fullmatch(r"dpcpp(-\d+\.\d+\.\d+)?", wanted) else []
-    parts = (BACKENDS[target.name].part for target in targets)
-    return [*compiler, *(part.name.lower() for part in parts if part)]
+    names = []
+    for language in languages:
+        variable, usual = (
+            ("OFFLOADKIT_TOOLCHAIN", "dpcpp") if language == "sycl" else (VARIABLE, "clang")
+        )
+        named = toolchain if language == "sycl" or "sycl" not in languages else ""
+        wanted = (named or os.environ.get(variable) or usual).strip().lower()
+        needs = LANGUAGES[language].parts
+        served = [target.name for target in targets if target.name in needs]
+        if served and re.fullmatch(rf"dpcpp(-\d+\.\d+\.\d+)?|clang|{CLANG.name}", wanted):
+            names.append(wanted)
+        names += [part.install_name for name in served for part in needs[name]]
+    return names
 
 
 def check_machine(packages: Sequence[Package]) -> None:
@@ -68,8 +90,15 @@ def install(package: Package) -> None:
     """Safe to interrupt, to repeat, and to run in two processes at once."""
     from_apt = {"ocloc": fill_with_ocloc, "cvise": fill_with_cvise}
     fill = from_apt.get(package.name) or partial(fill_from_conda, package.conda_specs)
+    finish = {CLANG: add_plain_names, RUNTIME.package: add_hip_headers}.get(package)
+
+    def fill_and_finish(prefix: Path) -> None:
+        fill(prefix)
+        if finish:
+            finish(prefix)
+
     try:
-        create(package.prefix, fill)
+        create(package.prefix, fill_and_finish)
     except subprocess.CalledProcessError as error:
         raise UsageError(f"{error.cmd[0]} failed with status {error.returncode}") from error
     except OSError as error:

@@ -52,6 +52,7 @@ CUDA = Part(
         "Unknown option '-image'": "is CUDA 13 or later, whose fatbinary this compiler cannot use",
         r"Unsupported \.version": "is too old for the PTX that this compiler writes",
     },
+    suffix="-toolkit",
 )
 
 

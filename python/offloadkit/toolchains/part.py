@@ -51,6 +51,12 @@ class Part:
     trial: Callable[[Path], tuple[Sequence[str], Mapping[str, str]]]
     mismatches: Mapping[str, str]
     prefer_users_own: bool = False
+    suffix: str = ""
+
+    @property
+    def install_name(self) -> str:
+        """What `toolchain install` calls it. A language's name is taken by all that it needs."""
+        return self.name.lower() + self.suffix
 
     @property
     def variable(self) -> str:
@@ -99,6 +105,6 @@ class Part:
     @property
     def cure(self) -> str:
         return (
-            f"run `offloadkit toolchain install {self.name.lower()}`, "
+            f"run `offloadkit toolchain install {self.install_name}`, "
             f"or set {self.variable} to a copy that works"
         )

@@ -9,7 +9,6 @@ from offloadkit.toolchains.backend import Backend, Unsupported
 BACKENDS = {
     backend.name: backend for backend in (nvidia.NVPTX, amd.AMDGCN, intel.GPU, intel.JIT, intel.CPU)
 }
-PARTS = tuple(backend.part for backend in BACKENDS.values() if backend.part)
 _SPELLINGS = {
     spelling: backend
     for backend in BACKENDS.values()
@@ -42,7 +41,7 @@ def parse_target(text: str) -> Target:
 
 
 def resolve_codegen(target: Target, codegen: str | None) -> tuple[Target, str]:
-    """The target that is really built, and "aot" or "jit". None takes what the target implies."""
+    """What SYCL really builds, and "aot" or "jit". None takes what the target implies."""
     jit_form = BACKENDS[target.name].jit_form
     implied = "jit" if jit_form == target.name else "aot"
     if codegen in (None, implied):

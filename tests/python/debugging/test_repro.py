@@ -10,7 +10,7 @@ import pytest
 
 from offloadkit.debug.repro.layout import escape
 from offloadkit.debug.repro.script import quote
-from offloadkit.toolchains.targets import PARTS
+from offloadkit.toolchains.languages import PARTS
 
 HOST = ("--targets", "spir64", "--drivers", "old")
 

@@ -29,7 +29,7 @@ def cells_of(job):
 
 def test_each_cell_gets_a_job_with_only_the_toolchains_that_it_needs(jobs):
     assert [(job["name"], job["toolchains"]) for job in jobs()] == [
-        ("nvptx-sm_90-release-default", "dpcpp cuda"),
+        ("nvptx-sm_90-release-default", "dpcpp cuda-toolkit"),
         ("amdgcn-gfx90a-release-default", "dpcpp rocm"),
         ("spir64_gen-pvc-release-default", "dpcpp ocloc"),
     ]
@@ -37,7 +37,7 @@ def test_each_cell_gets_a_job_with_only_the_toolchains_that_it_needs(jobs):
 
 def test_a_named_release_is_installed_and_a_compiler_of_ones_own_is_not(jobs):
     listed = jobs("--targets nvptx --toolchain dpcpp-2025.2.0,./llvm/bin/clang++")
-    assert [job["toolchains"] for job in listed] == ["dpcpp-2025.2.0 cuda", "cuda"]
+    assert [job["toolchains"] for job in listed] == ["dpcpp-2025.2.0 cuda-toolkit", "cuda-toolkit"]
 
 
 def test_the_jobs_commands_build_the_whole_matrix_through_a_shell(github, jobs, toolchain):

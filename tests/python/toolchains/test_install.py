@@ -81,7 +81,7 @@ def test_other_releases_of_dpcpp_are_chosen_by_name():
 
 @pytest.mark.parametrize("name", ["cudnn", "dpcpp-../x"])
 def test_an_unknown_part_is_refused_with_the_choices(name):
-    with pytest.raises(UsageError, match="dpcpp, cuda, rocm, ocloc"):
+    with pytest.raises(UsageError, match="cuda, hip, dpcpp, cuda-toolkit, rocm"):
         install.select_packages([name])
 
 

@@ -16,6 +16,7 @@ TOOLCHAIN = "REPLAY_TOOLCHAIN"
 _PLACE_OPTIONS = {
     "--cuda-path=": "REPLAY_CUDA",
     "--rocm-device-lib-path=": "REPLAY_ROCM_BITCODE",
+    "--hip-path=": "REPLAY_HIP",
     "--rocm-path=": "REPLAY_ROCM",
 }
 _SYSTEM_FOLDERS = ("/usr", "/lib", "/lib64", "/bin", "/etc", "/dev", "/proc", "/sys", "/nix/store")

@@ -1,0 +1,5 @@
+#pragma once
+
+constexpr int size = 128;
+
+void fill_with_cubes(int *values);
