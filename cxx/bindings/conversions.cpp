@@ -39,4 +39,11 @@ py::str to_text(const std::string &bytes) {
       PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), "replace"));
 }
 
+Settings default_settings() {
+  Settings settings = unwrap(Settings::from(Environment::of_this_process()));
+  const py::object python = py::module_::import("sys").attr("executable");
+  settings.sharing.offloadkit = {python.cast<OsString>().bytes, "-P", "-m", "offloadkit"};
+  return settings;
+}
+
 } // namespace offloadkit

@@ -35,6 +35,9 @@ template <typename T> T unwrap(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
+/// From this process's variables.
+Settings default_settings();
+
 /// Calls `work` without the GIL. A signal's exception stops the engine, and is raised once it has.
 template <typename Work> auto interruptibly(Engine &engine, Work work) {
   if (engine.interrupt.requested())

@@ -10,8 +10,6 @@ using namespace pybind11::literals;
 namespace offloadkit {
 namespace {
 
-Settings default_settings() { return unwrap(Settings::from(Environment::of_this_process())); }
-
 void bind_settings(py::module_ &module) {
   py::class_<Settings>(module, "Settings", "How the engine works.")
       .def(py::init([](std::optional<bool> cache, std::optional<bool> exact,
@@ -221,39 +219,6 @@ void bind_commands(py::module_ &module) {
              [] { return Journal::of_failures(Environment::of_this_process()).read(); });
 }
 
-struct CacheStatistics {
-  Settings settings;
-  Tally tally;
-  Usage usage;
-};
-
-void bind_cache(py::module_ &module) {
-  using Self = const CacheStatistics &;
-  py::class_<CacheStatistics>(module, "CacheStatistics")
-      .def_property_readonly("folder", [](Self s) { return to_path(s.settings.cache_folder); })
-      .def_property_readonly("limit", [](Self s) { return s.settings.cache_limit; })
-      .def_property_readonly("size", [](Self s) { return s.usage.size; })
-      .def_property_readonly("files", [](Self s) { return s.usage.files; })
-      .def_property_readonly("stages_run", [](Self s) { return s.tally.stages_run; })
-      .def_property_readonly("stages_reused", [](Self s) { return s.tally.stages_reused; })
-      .def_property_readonly("saved_seconds", [](Self s) { return s.tally.saved_seconds; });
-  module.def("cache_statistics", [] {
-    const Settings settings = default_settings();
-    const Store store(settings.cache_folder, settings.cache_limit);
-    return CacheStatistics{settings, store.tally(), store.usage()};
-  });
-  module.def(
-      "prune_cache",
-      [](std::optional<uint64_t> size) {
-        const Settings settings = default_settings();
-        Store(settings.cache_folder, settings.cache_limit)
-            .prune(size.value_or(settings.cache_limit));
-      },
-      "size"_a = py::none());
-  module.def(
-      "parse_size", [](const std::string &text) { return unwrap(parse_size(text)); }, "text"_a);
-}
-
 } // namespace
 
 void bind_engine(py::module_ &module) {
@@ -263,7 +228,6 @@ void bind_engine(py::module_ &module) {
   bind_record(module);
   bind_plan(module);
   bind_commands(module);
-  bind_cache(module);
 }
 
 } // namespace offloadkit

@@ -62,14 +62,20 @@ class Builder {
 public:
   Builder(StringRef flavour, const Site &site)
       : site(site), key{.places = {site.scratch, site.root}} {
-    arguments(flavour, hidden_inputs(site.environment));
+    arguments(hidden_inputs(site.environment));
+    add_circumstance(flavour);
+  }
+
+  void add_circumstance(StringRef text) {
+    arguments(text);
+    contents(text);
   }
 
   void add_argument(StringRef argument, bool may_hold_root) {
     for (const StringRef path : temporaries_in(argument, site.scratch))
       add_temporary(path);
-    arguments(may_hold_root ? key.places.abstract_argument(argument)
-                            : key.places.abstract_text(argument));
+    arguments(key.words.emplace_back(may_hold_root ? key.places.abstract_argument(argument)
+                                                   : key.places.abstract_text(argument)));
     key.named.insert(argument);
     key.named.insert(argument.split('=').second);
   }
@@ -85,6 +91,7 @@ public:
   Key finish() {
     key.arguments = digest(arguments.bytes);
     key.digest = digest(key.arguments + contents.bytes);
+    key.rest = std::move(contents.bytes);
     return std::move(key);
   }
 
@@ -138,8 +145,8 @@ Key stage_key(const Arguments &argv, const Role &role, StringRef flavour, Witnes
                                       (i && matches(kept[i - 1], {"-o", "-dependency-file"})));
   builder.key.spellings.add_spellings(builder.arguments.bytes, site);
   builder.add_inputs(kept, witness);
-  if (role.starts_stages || role.tool == "opencl-aot")
-    builder.arguments(processor());
+  if ((role.starts_stages && role.kind != "device-codegen") || role.tool == "opencl-aot")
+    builder.add_circumstance(processor());
   return builder.finish();
 }
 
@@ -148,7 +155,7 @@ Key command_key(const Arguments &argv, StringRef flavour, Witness &witness, cons
   for (const std::string &argument : argv)
     builder.add_argument(argument, true);
   builder.add_inputs(argv, witness);
-  builder.arguments(processor());
+  builder.add_circumstance(processor());
   return builder.finish();
 }
 

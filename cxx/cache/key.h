@@ -14,6 +14,10 @@ struct Key {
   std::string digest;
   /// Of the arguments alone, which tells a changed command from a changed input.
   std::string arguments;
+  /// The same in parts, for the shared cache: the arguments as `places` abstracts them, and all
+  /// else but the variables.
+  Arguments words;
+  std::string rest;
   Places places;
   /// The paths that the arguments spell, and the members of the tables among them.
   llvm::StringSet<> named;

@@ -24,11 +24,6 @@ constexpr StringRef ignored_variables[] = {
     "TMPDIR", "LD_PRELOAD", "LD_AUDIT", "GLIBC_TUNABLES", "PWD",
     "OLDPWD", "_",          "SHLVL",    "OFFLOADKIT_*"};
 
-Stamp current_stamp(const std::string &path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? stamp_of(status) : Stamp{};
-}
-
 /// lld opens its old output only to put off the cost of deleting it. `uses` starts with the
 /// opening.
 bool is_only_removed(llvm::ArrayRef<Use> uses) {
@@ -42,9 +37,7 @@ bool is_only_removed(llvm::ArrayRef<Use> uses) {
 /// An interpreter takes its whole environment at once, so a script counts as reading every
 /// variable that is named in it, or in any text that it reads.
 std::vector<std::string> variables_in_script(const std::string &path) {
-  char magic[4] = {};
-  if (pread(Descriptor::open(path, O_RDONLY).get(), magic, 4, 0) == 4 &&
-      StringRef(magic, 4) == "\177ELF")
+  if (is_elf(path))
     return {};
   const std::string text = read_file(path).value_or("");
   const auto in_name = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
@@ -60,6 +53,12 @@ std::vector<std::string> variables_in_script(const std::string &path) {
 }
 
 } // namespace
+
+bool is_elf(const std::string &path) {
+  char magic[4] = {};
+  return pread(Descriptor::open(path, O_RDONLY | O_NONBLOCK).get(), magic, 4, 0) == 4 &&
+         StringRef(magic, 4) == "\177ELF";
+}
 
 void Observation::add(Fact fact) {
   if (fact.kind == Kind::Variable && matches(fact.name, ignored_variables))
@@ -86,7 +85,7 @@ void Observation::merge(Observation later) {
 
 void Observation::stamp_outputs(const Site &site) {
   for (const std::string &name : written)
-    stamps.try_emplace(path_from(site.cwd, name), current_stamp(path_from(site.cwd, name)));
+    stamps.try_emplace(path_from(site.cwd, name), Witness::stamp(path_from(site.cwd, name)));
 }
 
 std::optional<std::string> Observation::read_output(const std::string &path, const Site &site) {
@@ -97,7 +96,7 @@ std::optional<std::string> Observation::read_output(const std::string &path, con
   }
   std::optional<std::string> bytes = read_file(file);
   const auto stamp = stamps.find(file);
-  if (bytes && stamp != stamps.end() && stamp->second != current_stamp(file))
+  if (bytes && stamp != stamps.end() && stamp->second != Witness::stamp(file))
     distrust("another program wrote to " + path);
   return bytes;
 }
@@ -203,6 +202,8 @@ void Observation::add_spellings(StringRef text, const Site &site) {
       add({Kind::Spelling, name, value});
   }
 }
+
+void Observation::tie_to_folders(const Site &site) { add_spellings(site.cwd + site.root, site); }
 
 void Observation::tidy(Witness &witness, const Site &site) {
   // One absent folder stands for every path in it.

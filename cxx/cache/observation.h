@@ -41,6 +41,8 @@ public:
   void add_probed_contents(Witness &witness, const Site &site);
   /// Notes each member of `site` whose text is in `text`.
   void add_spellings(llvm::StringRef text, const Site &site);
+  /// Has the result serve only with this working folder and this folder for its output.
+  void tie_to_folders(const Site &site);
 
   /// Drops repeated and implied facts, and distrusts the result if two facts disagree.
   void tidy(Witness &witness, const Site &site);
@@ -53,5 +55,7 @@ private:
   llvm::StringMap<Stamp> stamps;
   int unaccounted_programs = 1;
 };
+
+bool is_elf(const std::string &path);
 
 } // namespace offloadkit

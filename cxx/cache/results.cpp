@@ -2,7 +2,6 @@
 
 #include "cache/codec.h"
 #include "cache/digest.h"
-#include "cache/entry.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -137,7 +136,7 @@ void undo_absolute_paths(const Key &key, const Site &site, Observation &seen) {
     } else if (!key.named.contains(path) && !is_within(path, site.scratch) &&
                llvm::sys::fs::exists(path_from(site.cwd, path))) {
       // There is no telling where this output would go from another place.
-      seen.add_spellings(site.cwd + site.root, site);
+      seen.tie_to_folders(site);
     }
   }
   for (size_t i = 0, count = seen.facts.size(); i < count; ++i) {
@@ -148,23 +147,6 @@ void undo_absolute_paths(const Key &key, const Site &site, Observation &seen) {
       seen.facts.push_back(seen.facts[i]);
     seen.facts[i].name = local;
   }
-}
-
-/// The real path of the highest folder that the relative paths among `facts` reach. A tool that
-/// resolves one of them shows this, and may not show the working folder.
-std::string relative_base(const std::vector<Fact> &facts, const Site &site) {
-  StringRef climb;
-  for (const Fact &fact : facts) {
-    StringRef rest = fact.name;
-    while (rest.consume_front("../") || rest.consume_front("./")) {
-    }
-    const StringRef own = StringRef(fact.name).drop_back(rest.size());
-    if (fact.is_about_path() && own.count("..") > climb.count(".."))
-      climb = own;
-  }
-  llvm::SmallString<256> base;
-  std::ignore = llvm::sys::fs::real_path(path_from(site.cwd, climb), base);
-  return base.str().str();
 }
 
 std::vector<Fact> abstract_facts(const std::vector<Fact> &facts, const Key &key, const Site &site) {
@@ -184,6 +166,21 @@ std::vector<Fact> abstract_facts(const std::vector<Fact> &facts, const Key &key,
 }
 
 } // namespace
+
+std::string relative_base(const std::vector<Fact> &facts, const Site &site) {
+  StringRef climb;
+  for (const Fact &fact : facts) {
+    StringRef rest = fact.name;
+    while (rest.consume_front("../") || rest.consume_front("./")) {
+    }
+    const StringRef own = StringRef(fact.name).drop_back(rest.size());
+    if (fact.is_about_path() && own.count("..") > climb.count(".."))
+      climb = own;
+  }
+  llvm::SmallString<256> base;
+  std::ignore = llvm::sys::fs::real_path(path_from(site.cwd, climb), base);
+  return base.str().str();
+}
 
 std::optional<Outcome> Results::find(const Key &key, const Site &site,
                                      const NewFolder &new_folder) {
@@ -225,7 +222,8 @@ std::string Results::explain(const std::string &digest, const Key &key, const Si
   return "";
 }
 
-void Results::keep(const Key &key, const Site &site, Outcome &outcome, bool with_temporaries) {
+std::optional<Entry> Results::keep(const Key &key, const Site &site, Outcome &outcome,
+                                   bool with_temporaries) {
   auto &[record, seen] = outcome;
   seen.merge(key.spellings);
   undo_absolute_paths(key, site, seen);
@@ -238,7 +236,7 @@ void Results::keep(const Key &key, const Site &site, Outcome &outcome, bool with
     return !with_temporaries || key.named.contains(fact.name) || fact.value.empty();
   });
   if (!store.enabled() || !seen.doubt.empty())
-    return;
+    return std::nullopt;
 
   Entry entry{.ending = abstract_ending(record, key.places),
               .seconds = record.run_seconds + record.saved_seconds,
@@ -263,8 +261,14 @@ void Results::keep(const Key &key, const Site &site, Outcome &outcome, bool with
   shown.tidy(witness, site);
   seen.merge(std::move(shown));
   entry.facts = abstract_facts(seen.facts, key, site);
-  if (stored && seen.doubt.empty())
-    store.save(slots(store, key.digest).back().second, entry);
+  if (!stored || !seen.doubt.empty())
+    return std::nullopt;
+  add(key, entry);
+  return entry;
+}
+
+void Results::add(const Key &key, const Entry &entry) {
+  store.save(slots(store, key.digest).back().second, entry);
 }
 
 } // namespace offloadkit

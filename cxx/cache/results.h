@@ -2,6 +2,7 @@
 // on.
 #pragma once
 
+#include "cache/entry.h"
 #include "cache/key.h"
 #include "run/record.h"
 #include "run/scratch.h"
@@ -26,12 +27,19 @@ public:
   std::string explain(const std::string &digest, const Key &key, const Site &site);
 
   /// Completes `outcome.seen` with what the outputs show, and keeps the result unless it is in
-  /// doubt. Temporary outputs are kept only `with_temporaries`.
-  void keep(const Key &key, const Site &site, Outcome &outcome, bool with_temporaries);
+  /// doubt. Temporary outputs are kept only `with_temporaries`. Gives what it kept.
+  std::optional<Entry> keep(const Key &key, const Site &site, Outcome &outcome,
+                            bool with_temporaries);
+  /// Keeps an entry whose blobs are in the store.
+  void add(const Key &key, const Entry &entry);
 
 private:
   Store &store;
   Witness &witness;
 };
+
+/// The real path of the highest folder that the relative paths among `facts` reach. A tool that
+/// resolves one of them shows this, and may not show the working folder.
+std::string relative_base(const std::vector<Fact> &facts, const Site &site);
 
 } // namespace offloadkit

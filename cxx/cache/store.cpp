@@ -16,8 +16,13 @@ namespace fs = llvm::sys::fs;
 
 namespace offloadkit {
 
+void fields(auto &codec, SharedTally &tally) {
+  codec(tally.fetched, tally.missed, tally.sent, tally.bytes_fetched, tally.bytes_sent,
+        tally.saved_seconds);
+}
+
 void fields(auto &codec, Tally &tally) {
-  codec(tally.size, tally.stages_run, tally.stages_reused, tally.saved_seconds);
+  codec(tally.size, tally.stages_run, tally.stages_reused, tally.saved_seconds, tally.shared);
 }
 
 namespace {
@@ -151,6 +156,12 @@ void Store::account(Tally work) {
   tally.stages_run += work.stages_run;
   tally.stages_reused += work.stages_reused;
   tally.saved_seconds += work.saved_seconds;
+  tally.shared.fetched += work.shared.fetched;
+  tally.shared.missed += work.shared.missed;
+  tally.shared.sent += work.shared.sent;
+  tally.shared.bytes_fetched += work.shared.bytes_fetched;
+  tally.shared.bytes_sent += work.shared.bytes_sent;
+  tally.shared.saved_seconds += work.shared.saved_seconds;
   // Going well under the limit keeps the walk over all files rare.
   if (tally.size > limit)
     tally.size = evict(limit / 10 * 8);

@@ -12,9 +12,16 @@
 
 namespace offloadkit {
 
+/// The shared store's part. Counts are of lookups and of results.
+struct SharedTally {
+  uint64_t fetched = 0, missed = 0, sent = 0, bytes_fetched = 0, bytes_sent = 0;
+  double saved_seconds = 0;
+};
+
 struct Tally {
   uint64_t size = 0, stages_run = 0, stages_reused = 0;
   double saved_seconds = 0;
+  SharedTally shared;
 };
 
 struct Usage {

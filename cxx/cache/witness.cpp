@@ -20,14 +20,12 @@ namespace {
 using Kind = Fact::Kind;
 
 constexpr const char *loader_cache = "/etc/ld.so.cache";
-/// Below this, reading the file costs no more than reading its digest.
-constexpr uint64_t large_file = 256 << 10;
 
 std::string hash_file(const std::string &path, const Stamp &stamp) {
   settle(stamp);
   const Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
   llvm::BLAKE3 state;
-  std::string buffer(std::min<uint64_t>(stamp.size + 1, large_file), '\0');
+  std::string buffer(std::min<uint64_t>(stamp.size + 1, Witness::large_file), '\0');
   ssize_t got = 0;
   while ((got = read(file.get(), buffer.data(), buffer.size())) > 0)
     state.update(StringRef(buffer.data(), got));

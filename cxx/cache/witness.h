@@ -33,6 +33,10 @@ public:
   std::string explain(const Fact &fact, const Site &site);
 
   static const char *type_of(uint32_t mode);
+  /// As it is now, whatever the snapshot says. Empty if the file is absent.
+  static Stamp stamp(const std::string &path) { return look(path).stamp; }
+  /// Below this, reading a file costs no more than reading what the store knows of it.
+  static constexpr uint64_t large_file = 256 << 10;
 
 private:
   struct Status {

@@ -57,7 +57,7 @@ Outcome run_whole(const Job &job, const Arguments &argv, const Role &role) {
   Outcome outcome = run_stage(job, {argv, role, path_from(job.site.cwd, job.output)});
   // What a driver does in its own process is out of sight, and may name either folder.
   if (role.starts_stages)
-    outcome.seen.add_spellings(job.site.cwd + job.site.root, job.site);
+    outcome.seen.tie_to_folders(job.site);
   return as_command(std::move(outcome));
 }
 
@@ -139,7 +139,7 @@ Outcome run_planned(const Job &job, const Arguments &argv) {
   if (std::erase_if(outcome.seen.facts, [](const Fact &fact) {
         return fact.kind == Fact::Kind::Spelling && fact.name == "prefix";
       }))
-    outcome.seen.add_spellings(job.site.cwd + job.site.root, job.site);
+    outcome.seen.tie_to_folders(job.site);
   return outcome;
 }
 

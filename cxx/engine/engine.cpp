@@ -25,6 +25,7 @@ Engine::Engine(Settings settings)
       store(this->settings.cache ? this->settings.cache_folder : "", this->settings.cache_limit) {}
 
 Engine::~Engine() {
+  work.shared = shared.settle();
   if (opened || work.stages_reused)
     store.account(work);
 }

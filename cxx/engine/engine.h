@@ -1,6 +1,7 @@
 // What the commands of one build, launcher or plan share. Safe to use from many threads.
 #pragma once
 
+#include "cache/shared_cache.h"
 #include "engine/history.h"
 #include "engine/settings.h"
 #include "run/pool.h"
@@ -30,6 +31,7 @@ public:
   Store store;
   Witness witness{store};
   Results results{store, witness};
+  SharedCache shared{settings.sharing, settings.exact, store, witness, interrupt};
   History history{store, results};
   Once<bool> probes;
   Once<std::shared_ptr<const Outcome>> preambles;
@@ -52,6 +54,8 @@ struct Job {
   /// Has each stage inside another keep its files, which the outer one would delete.
   bool keep_files = false;
   std::shared_ptr<Scratch> scratch;
+  /// Null unless the shared cache may spare the command its front ends.
+  std::shared_ptr<FrontEndWatch> front_ends;
 
   /// Gives the job a folder of its own for temporary files.
   llvm::Error open_scratch();

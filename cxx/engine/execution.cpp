@@ -143,8 +143,11 @@ llvm::Expected<std::unique_ptr<Execution>> Execution::create(const Job &job,
   for (const Stage &stage : *stages)
     if (llvm::Error error = check_runnable(stage, job))
       return error;
+  Job own = job;
+  if (job.engine.shared.enabled())
+    own.front_ends = std::make_shared<FrontEndWatch>();
   return std::make_unique<Execution>(
-      job, std::move(*stages), Outcome{{.err = listing->diagnostics}, std::move(answer->seen)});
+      own, std::move(*stages), Outcome{{.err = listing->diagnostics}, std::move(answer->seen)});
 }
 
 Execution::Execution(Job job, std::vector<Stage> stages, Outcome planning)
@@ -239,6 +242,8 @@ Outcome Execution::run_all() {
     for (const size_t need : stage.needs)
       std::erase(goals, need);
   side_by_side(goals.size(), job.engine.settings.jobs + 1, [&](size_t i) { run(goals[i]); });
+  if (job.front_ends)
+    job.front_ends->settle(false);
 
   Outcome whole = planning;
   for (auto &preamble : preambles)

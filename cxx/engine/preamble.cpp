@@ -163,6 +163,8 @@ std::optional<Record> prepare_preamble(const Job &job, const Task &task, bool co
   Observation unused;
   if (engine.settings.exact || !may_use_preamble(task) || !source_allows(job, task.argv, unused))
     return std::nullopt;
+  if (job.front_ends && !job.front_ends->one_runs())
+    return std::nullopt;
   const Arguments argv = preamble_arguments(task.argv);
   if (!core_to_spare && (job.peers ? job.peers == 1 : !was_wanted_before(job, argv)))
     return std::nullopt;

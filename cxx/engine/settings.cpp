@@ -37,16 +37,24 @@ Error parse(StringRef text, double &seconds) {
   return Error::success();
 }
 
-std::string cache_folder(const Environment &environment) {
-  llvm::SmallString<256> folder = environment.get("OFFLOADKIT_CACHE_DIR").value_or("");
-  if (folder.empty() && llvm::sys::path::cache_directory(folder))
-    llvm::sys::path::append(folder, "offloadkit");
-  if (folder.empty())
-    return "";
+std::string absolute(StringRef folder) {
   llvm::SmallString<256> expanded;
   llvm::sys::fs::expand_tilde(folder, expanded);
   std::ignore = llvm::sys::fs::make_absolute(expanded);
   return expanded.str().str();
+}
+
+std::string shared_store(const Environment &environment) {
+  const StringRef store = environment.get(store_variable).value_or("").trim();
+  // A mistyped URL must not become a folder, whose name would show its password.
+  return store.empty() || store.split('/').first.contains(':') ? store.str() : absolute(store);
+}
+
+std::string cache_folder(const Environment &environment) {
+  llvm::SmallString<256> folder = environment.get("OFFLOADKIT_CACHE_DIR").value_or("");
+  if (folder.empty() && llvm::sys::path::cache_directory(folder))
+    llvm::sys::path::append(folder, "offloadkit");
+  return folder.empty() ? "" : absolute(folder);
 }
 
 } // namespace
@@ -82,6 +90,11 @@ llvm::Expected<Settings> Settings::from(const Environment &environment) {
   read("OFFLOADKIT_TIME_LIMIT", settings.time_limit);
   read("OFFLOADKIT_MEMORY", settings.memory);
   read("OFFLOADKIT_PEERS", settings.peers);
+  read("OFFLOADKIT_SHARED_CACHE_READ_ONLY", settings.sharing.read_only);
+  read(patience_variable, settings.sharing.patience);
+  settings.sharing.store = shared_store(environment);
+  if (settings.sharing.store.empty())
+    settings.sharing.socket = environment.get(carrier_variable).value_or("");
   settings.pool = environment.get("OFFLOADKIT_POOL").value_or("");
   if (!problems.empty())
     return llvm::createStringError(StringRef(problems).rtrim());

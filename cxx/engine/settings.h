@@ -1,6 +1,7 @@
 // How the engine works, and the variables that say so.
 #pragma once
 
+#include "cache/sharing.h"
 #include "run/environment.h"
 
 #include "llvm/Support/Error.h"
@@ -11,6 +12,7 @@ struct Settings {
   std::string cache_folder;
   uint64_t cache_limit = uint64_t(10) << 30;
   bool cache = true;
+  Sharing sharing;
   /// Gives up every shortcut that can change a byte.
   bool exact = false;
   unsigned jobs = 1;

@@ -70,12 +70,20 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
 
   const Descriptor claimed = claim(job, key, seat);
   std::optional<Outcome> outcome = must_run ? std::nullopt : find(job, key);
+  const auto lookup =
+      outcome || must_run ? nullptr : engine.shared.look_up(key, task.argv, task.role, job.site);
+  if (lookup && lookup->found) {
+    engine.results.add(key, *lookup->found);
+    outcome = find(job, key);
+  }
   const bool reused = outcome.has_value();
   if (reused) {
     outcome->record.started = started;
     outcome->record.seconds = now() - started;
   } else {
     const std::string reason = engine.history.reason(task.identity, key, job.site);
+    if (job.front_ends && task.role.front_end)
+      job.front_ends->settle(true);
     if (preamble)
       outcome = attempt_with_preamble(job, task, seat);
     if (!outcome)
@@ -94,7 +102,8 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
       if (fact.kind == Fact::Kind::Content && !is_within(fact.name, job.site.scratch))
         record.files_read.push_back(fact.name);
   if (!reused)
-    engine.results.keep(key, job.site, *outcome, true);
+    if (auto entry = engine.results.keep(key, job.site, *outcome, true); entry && lookup)
+      engine.shared.offer(lookup, std::move(*entry));
   engine.history.note(task.identity, key, task.argv, task.role, *outcome);
   return std::move(*outcome);
 }

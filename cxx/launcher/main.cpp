@@ -86,6 +86,7 @@ std::optional<Record> run_through_engine(const Settings &settings, const Argumen
   if (route != Route::Plain)
     outcome = llvm::expectedToOptional(
         run_command(job, colours ? with_colours(argv, environment) : argv, route));
+  engine.shared.finish_command(has_any(argv, {"-c", "-S", "-E"}));
   current_interrupt = nullptr;
   if (!stopped_by)
     keep_record(job, argv, outcome);

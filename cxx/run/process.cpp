@@ -25,15 +25,6 @@ struct Pipe {
   }
 };
 
-std::vector<char *> pointers(const std::vector<std::string> &strings) {
-  std::vector<char *> result;
-  result.reserve(strings.size() + 1);
-  for (const std::string &text : strings)
-    result.push_back(const_cast<char *>(text.c_str()));
-  result.push_back(nullptr);
-  return result;
-}
-
 /// Returns 0 or an errno value.
 int spawn(pid_t &pid, const Process &process, const Pipe &out, const Pipe &err) {
   if (!out.writer || !err.writer)
@@ -105,6 +96,15 @@ void supervise(pid_t pid, const Process &process, const Interrupt &interrupt, co
 }
 
 } // namespace
+
+std::vector<char *> pointers(const std::vector<std::string> &strings) {
+  std::vector<char *> result;
+  result.reserve(strings.size() + 1);
+  for (const std::string &text : strings)
+    result.push_back(const_cast<char *>(text.c_str()));
+  result.push_back(nullptr);
+  return result;
+}
 
 Record run_process(const Process &process, const Interrupt &interrupt) {
   Record record;

@@ -24,6 +24,9 @@ struct Process {
 /// ends with status 127. An interrupt or the time limit kills the whole group.
 Record run_process(const Process &process, const Interrupt &interrupt);
 
+/// As exec takes them, ending with null. They point into `strings`.
+std::vector<char *> pointers(const std::vector<std::string> &strings);
+
 /// Whether a process is suspended, as by Ctrl-Z. Nobody should wait for what it holds.
 bool is_stopped(int64_t pid);
 

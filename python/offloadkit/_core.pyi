@@ -199,7 +199,23 @@ def ask_driver(argv: Sequence[str], cwd: str | os.PathLike[str], env: Mapping[st
     The answer is kept until a program, file or variable that it read changes.
     """
 
+class SharedStatistics:
+    @property
+    def fetched(self) -> int: ...
+    @property
+    def missed(self) -> int: ...
+    @property
+    def sent(self) -> int: ...
+    @property
+    def bytes_fetched(self) -> int: ...
+    @property
+    def bytes_sent(self) -> int: ...
+    @property
+    def saved_seconds(self) -> float: ...
+
 class CacheStatistics:
+    @property
+    def shared(self) -> SharedStatistics: ...
     @property
     def folder(self) -> Path: ...
     @property
@@ -214,6 +230,18 @@ class CacheStatistics:
     def stages_reused(self) -> int: ...
     @property
     def saved_seconds(self) -> float: ...
+
+def shared_store() -> tuple[str, bool]:
+    """Its absolute path or its URL, which may hold credentials, and whether it is read-only."""
+
+def start_carrier() -> str:
+    """Gives the socket of the carrier for this process's build."""
+
+def check_shared_store() -> str:
+    """What is wrong with it; empty if it answers."""
+
+def finish_sharing() -> None:
+    """Awaits this build's uploads, and prints what went wrong, if anything. Also runs at exit."""
 
 def cache_statistics() -> CacheStatistics: ...
 def prune_cache(size: int | None = None) -> None:

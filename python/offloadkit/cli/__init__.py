@@ -13,7 +13,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from offloadkit import _core
+from offloadkit import _core, sharing
 from offloadkit.errors import UsageError, suggestion
 
 # name: (what it does, an example's arguments)
@@ -49,8 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="surrogateescape")
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
-        status: int = arguments.run(arguments)
-        sys.stdout.flush()
+        with sharing.as_one_build():
+            status: int = arguments.run(arguments)
+            sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,6 +11,7 @@ from typing import Any
 
 from lit.TestingConfig import SubstituteCaptures
 
+from offloadkit import sharing
 from offloadkit.config import Cell
 from offloadkit.testing import shell, tools
 from offloadkit.testing.devices import Device, discover, suited
@@ -141,6 +142,8 @@ def _environment(base: dict[str, str], place: Place, options: Options) -> dict[s
     toolchain = place.cell.toolchain
     named = options.listed("extra_system_environment")
     passed = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON) or k in named}
+    # The store's credentials stay with the carrier: see variables_for_tests.
+    passed = {k: v for k, v in passed.items() if not k.startswith(sharing.STORE)}
     env = passed | base | toolchain.run_env | {**place.invocation.env, **options.engine_env}
     env.setdefault("OFFLOADKIT_TIME_LIMIT", str(DEFAULT_TIMEOUT))
     if cache := env.get("OFFLOADKIT_CACHE_DIR"):

@@ -11,6 +11,7 @@ from typing import Any
 
 from lit import TestRunner
 
+from offloadkit import sharing
 from offloadkit.build.launched import TEST_RECORDS
 from offloadkit.debug import Failure
 from offloadkit.testing import shell
@@ -47,7 +48,7 @@ def run_job(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
 
 def _attempt(job: Job, cpu_places: int, hints: dict[str, str]) -> Verdict:
     records = job.folder / TEST_RECORDS
-    env = {**job.env, **hints, "OFFLOADKIT_RECORDS": str(records)}
+    env = {**job.env, **hints, **sharing.variables_for_tests(), "OFFLOADKIT_RECORDS": str(records)}
     environment = TestRunner.ShellEnvironment(str(job.folder), env)
     log, compiled = "", False
     for line in job.lines:

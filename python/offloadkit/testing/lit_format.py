@@ -74,6 +74,8 @@ class MatrixFormat(formats.ShTest):  # type: ignore[misc]
 
     def execute(self, test: "_CellTest", lit_config: Any) -> Any:
         verdict = run_job(test.job, _core.Settings().jobs, _HINTS)
+        # lit's workers end without running what is registered for exit.
+        _core.finish_sharing()
         details = verdict.failure.describe() if verdict.failure else []
         output = "\n".join(filter(None, [verdict.log, *details, verdict.reason]))
         return Test.Result(_CODES[verdict.status], output)

@@ -5,6 +5,7 @@ Every pytest run loads it, so the rest of offloadkit is imported only for a test
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "offload_xfail(reason, kind, signature, **axes): a build must fail so in these cells",
     ):
         config.addinivalue_line("markers", marker)
+    if os.environ.get("OFFLOADKIT_SHARED_CACHE") and not hasattr(config, "workerinput"):
+        from offloadkit.sharing import own_the_build
+
+        own_the_build()
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

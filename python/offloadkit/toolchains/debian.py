@@ -23,6 +23,12 @@ _CURE = (
     "install your distribution's or the vendor's package, or set OFFLOADKIT_DEBIAN_MIRROR "
     "where apt and debian-archive-keyring are installed"
 )
+# A wrapper without its own path is the same file on every machine, as the shared cache needs.
+_FIND_TOP = """#!/bin/sh
+self=$0
+if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
+top=${self%/*}/..
+"""
 
 
 def _unstable() -> str:
@@ -130,6 +136,11 @@ def _download(packages: Sequence[str], source: str | None, state: Path, alone: b
 
 def write_wrapper(wrapper: Path, command: Sequence[str]) -> None:
     wrapper.parent.mkdir(exist_ok=True)
-    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    prefix = str(wrapper.parents[1])
+    words = [
+        '"$top"'.join(shlex.quote(part) if part else "" for part in word.split(prefix))
+        for word in command
+    ]
+    wrapper.write_text(f'{_FIND_TOP}exec {" ".join(words)} "$@"\n')
     wrapper.chmod(0o755)
     subprocess.run([wrapper, "--version"], check=True, stdout=subprocess.DEVNULL)
