@@ -13,8 +13,10 @@ namespace {
 
 using Kind = Fact::Kind;
 
-/// These choose the language of messages, so they count only for a stage that has any.
+/// These choose the language of messages, so they count only where a tool that is
+/// translated has printed some.
 constexpr StringRef locale_variables[] = {"LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES"};
+constexpr StringRef translated_tools[] = {"ld", "ld.gold", "as", "ar"};
 constexpr StringRef secret_words[] = {"SECRET",     "TOKEN", "PASS", "KEY",
                                       "CREDENTIAL", "AUTH",  "PROXY"};
 /// Outputs that no later stage reads, so plans do not know them.
@@ -136,7 +138,8 @@ std::optional<PortableEntry> Passage::send(const Entry &entry, Parcel &parcel,
                      .milliseconds = static_cast<uint32_t>(entry.seconds * 1000),
                      .mebibytes = static_cast<uint32_t>(entry.peak_memory >> 20),
                      .stages = static_cast<uint16_t>(entry.stages)};
-  if (!(sent.out + sent.err).empty())
+  if (!(sent.out + sent.err).empty() &&
+      (role.starts_stages || matches(role.tool, translated_tools)))
     for (const StringRef name : locale_variables)
       sent.facts.push_back({Kind::Variable, name.str(), variable(name, used)});
   for (const auto &[file, bytes] : llvm::zip(entry.outputs, parcel)) {

@@ -21,6 +21,8 @@ def shared_cache(tmp_path_factory):
         run_folder = run_folder.parent
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OFFLOADKIT_CACHE_DIR", str(run_folder / "cache"))
+        for name in [name for name in os.environ if name.startswith("OFFLOADKIT_SHARED_CACHE")]:
+            patch.delenv(name)
         yield run_folder / "cache"
 
 
