@@ -28,7 +28,8 @@ def image_documents(cell_folder: Path, outputs: Sequence[str]) -> list[object]:
 
         answers = reader.read(["kernels"], [*map(Path, unread)])
         for output, answer in zip(unread, answers, strict=True):
-            binary = {"binary": output.removeprefix(f"{cell_folder}/")}
-            kept[stamps[output]] = [binary | asdict(image) for image in images.images_in(answer)]
-        replace_file(file, json.dumps({stamp: kept[stamp] for stamp in stamps.values()}))
-    return [image for stamp in stamps.values() for image in kept[stamp]]
+            if "error" not in answer:
+                binary = {"binary": output.removeprefix(f"{cell_folder}/")}
+                kept[stamps[output]] = [binary | asdict(i) for i in images.images_in(answer)]
+        replace_file(file, json.dumps({s: kept[s] for s in stamps.values() if s in kept}))
+    return [image for stamp in stamps.values() for image in kept.get(stamp, ())]

@@ -36,5 +36,5 @@ def total_size(entry: Entry) -> int:
 def peaks(entry: Entry) -> dict[str, int]:
     """The most that any kernel takes of each resource that the images state."""
     kernels = [kernel for image in entry.images or () for kernel in image.kernels]
-    stated = {name: [k[name] for k in kernels if k[name] is not None] for name in RESOURCES}
+    stated = {name: {getattr(kernel, name) for kernel in kernels} - {None} for name in RESOURCES}
     return {name: max(values) for name, values in stated.items() if values}

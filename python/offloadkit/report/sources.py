@@ -16,6 +16,7 @@ from offloadkit.report.stored import Shard, is_result, read_shard, refuse_newer
 from offloadkit.report.style import size
 
 MOST_BYTES = 512 << 20
+_NO_RESULT = "holds no result of a build or of tests"
 
 _Opener: TypeAlias = Callable[[], IO[bytes]]
 
@@ -27,20 +28,25 @@ def read_sources(names: Sequence[str], ignored: Collection[Path] = ()) -> list[S
 
 def _read_source(name: str, ignored: Collection[Path]) -> list[Shard]:
     path = Path(name)
-    if name != "-" and not path.exists():
-        return [_gap(name, "does not exist")]
-    if path.is_dir():
-        files = (f for f in sorted(path.rglob("*")) if f.suffix.lower() in (".json", ".zip"))
-        found = [s for f in files if f.is_file() and f.resolve() not in ignored for s in _read(f)]
+    if name == "-":
+        found = [*_parse("standard input", lambda: sys.stdin.buffer)]
+    elif path.is_dir():
+        found = [shard for file in _files(path, ignored) for shard in _read(file)]
+    elif path.exists():
+        found = [*_read(path)]
     else:
-        found = [
-            *(_parse("standard input", lambda: sys.stdin.buffer) if name == "-" else _read(path))
-        ]
-        if not found and path.suffix.lower() != ".zip":
-            raise UsageError(
-                f"{name} is JSON, but not that of `offloadkit build`, `test` or `report`"
-            )
-    return found or [_gap(name, "holds no result")]
+        return [_gap(name, "does not exist")]
+    return found or [_gap(name, _NO_RESULT)]
+
+
+def _files(folder: Path, ignored: Collection[Path]) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.resolve() in ignored:
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _files(path, ignored)
+        elif path.suffix.lower() in (".json", ".zip") and path.is_file():
+            yield path
 
 
 def _read(file: Path) -> Iterator[Shard]:
@@ -76,7 +82,7 @@ def _parse(source: str, open_file: _Opener) -> Iterator[Shard]:
         cause = f"is cut short or damaged ({error})" if data.strip() else "is empty"
         yield _gap(source, cause)
     else:
-        yield shard if shard.entries or shard.gaps else _gap(source, "holds no result")
+        yield shard if shard.entries or shard.gaps else _gap(source, _NO_RESULT)
 
 
 def _is_finder_data(source: str) -> bool:

@@ -85,7 +85,7 @@ def is_result(document: object) -> bool:
     if not isinstance(document, dict) or "schema" not in document:
         return False
     match document.get("cells"):
-        case [{"commands": _} as cell, *_] if "status" not in cell and "stages" not in document:
+        case [dict(cell), *_] if "status" not in cell and "stages" not in document:
             return False
     return "cells" in document or "tests" in document
 
@@ -106,6 +106,10 @@ def read_shard(document: Mapping[str, Any], source: str = "") -> Shard:
         _cell_entry(cell, fields, stored.project, source)
         for cell, fields in zip(stored.cells, document.get("cells", ()), strict=True)
     ]
+    if entries:
+        accounted = {*stored.left_out, *(entry.cell for entry in entries)}
+        lost = (cell for cell in stored.matrix if cell not in accounted)
+        entries += [Entry("build", stored.project, cell, {}, "missing") for cell in lost]
     entries += [
         Entry("test", t.name, t.cell, command=t.command, **_shared(t, fields, source))
         for t, fields in zip(stored.tests, document.get("tests", ()), strict=True)

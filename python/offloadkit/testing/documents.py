@@ -15,6 +15,7 @@ def tests_document(results: Sequence[Result], cells: Sequence[Cell]) -> dict[str
 
 def _test_document(result: Result) -> dict[str, object]:
     job, verdict = result.job, result.verdict
+    needs_log = verdict.failure or verdict.status == "xpassed"
     return {
         "name": job.name,
         "cell": job.cell,
@@ -24,9 +25,7 @@ def _test_document(result: Result) -> dict[str, object]:
         "reason": verdict.reason,
         "command": verdict.command or None,
         "log": str(job.folder / LOG_FILE) if verdict.log else None,
-        "log_text": bounded_log(verdict.log)
-        if verdict.failure or verdict.status == "xpassed"
-        else None,
+        "log_text": bounded_log(verdict.log) if needs_log else None,
         "seconds": round(verdict.seconds, 3),
         "attempts": verdict.attempts,
     }

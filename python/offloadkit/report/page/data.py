@@ -103,7 +103,7 @@ def _images(entry: Entry, texts: _Texts) -> list[object]:
             "count": each.images,
             "notChecked": each.not_checked,
             "kernels": [
-                [texts.add(kernel.demangled), *(kernel[name] for name in RESOURCES)]
+                [texts.add(kernel.demangled), *(getattr(kernel, name) for name in RESOURCES)]
                 for kernel in each.kernels
             ],
         }
