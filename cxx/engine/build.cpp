@@ -137,6 +137,7 @@ private:
                                .outputs = {output},
                                .reused = true,
                                .started = now(),
+                               .saved_seconds = receipt->seconds,
                                .peak_memory = receipt->peak_memory,
                                .stages_reused = receipt->stages};
     release(position, true);
