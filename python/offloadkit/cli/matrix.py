@@ -106,11 +106,14 @@ def _only_to_stderr() -> Iterator[None]:
 
 
 def _project(arguments: argparse.Namespace) -> Project:
-    """Unlike `build`, this takes a config that has only tests, or none at all."""
+    """Unlike `build`, this takes folders of tests, a config that has only tests, or nothing."""
     folder: Path = arguments.folder
-    if arguments.sources or not folder.is_dir():
+    paths = [folder.absolute() / word for word in arguments.sources]
+    if arguments.cmake or not folder.is_dir() or (paths and not any(map(Path.is_dir, paths))):
         return matrix_options.chosen_project(arguments)
-    return load_project(folder) if (folder / CONFIG_NAME).is_file() else Project(folder=folder)
+    project = load_project(folder) if (folder / CONFIG_NAME).is_file() else Project(folder=folder)
+    project.test_paths = paths or project.test_paths
+    return project
 
 
 def _check_certain(cells: Sequence[Cell], project: Project) -> None:

@@ -134,13 +134,13 @@ def test_only_a_shard_may_have_nothing_but_unsupported_tests(github):
 
 def test_no_toolchain_is_installed_until_its_licence_is_accepted(github, no_compilers):
     github.env = no_compilers
-    job = github.action(toolchains="cuda")
+    job = github.action(toolchains="cuda-toolkit")
     assert not job.ok
     assert "licence: NVIDIA" in job.log
     assert "accept-licences: true" in job.commands[-1].message
     assert not Path(no_compilers["OFFLOADKIT_TOOLCHAIN_DIR"]).exists()
 
-    job = github.action(toolchains="cuda --yes")
+    job = github.action(toolchains="cuda-toolkit --yes")
     assert "cannot install '--yes'" in job.log
 
 

@@ -40,6 +40,21 @@ def test_a_named_release_is_installed_and_a_compiler_of_ones_own_is_not(jobs):
     assert [job["toolchains"] for job in listed] == ["dpcpp-2025.2.0 cuda-toolkit", "cuda-toolkit"]
 
 
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("a.cu", ["clang cuda-toolkit"]),
+        ("a.hip", ["clang hip-runtime rocm"]),
+        ("--cmake app --language cuda", ["clang cuda-toolkit"]),
+        ("tests", ["clang cuda-toolkit"] * 2),
+    ],
+)
+def test_sources_bring_their_language_and_only_tests_keep_the_config(github, jobs, words, expected):
+    github.write({"offloadfile.py": CONFIG.format('modes=["debug", "release"]')})
+    github.write({"a.cu": "", "a.hip": "", "tests/a.cu": "", "app/CMakeLists.txt": ""})
+    assert [job["toolchains"] for job in jobs(words)] == expected
+
+
 def test_the_jobs_commands_build_the_whole_matrix_through_a_shell(github, jobs, toolchain):
     source = 'static_assert(sizeof(WORDS) == sizeof("$(touch x) `y` ; \'"));'
     github.write({"my project/it's.cpp": source})
