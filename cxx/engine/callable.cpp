@@ -2,6 +2,7 @@
 
 #include "engine/command.h"
 #include "engine/stage_runner.h"
+#include "plan/response_files.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
@@ -106,6 +107,8 @@ llvm::Expected<CallablePlan> CallablePlan::create(std::shared_ptr<Engine> engine
     plan.execution = std::make_shared<Execution>(job, std::vector{only}, Outcome{});
     return plan;
   }
+  if (llvm::Error error = check_response_files(argv, job.site.cwd))
+    return error;
   auto execution = Execution::create(job, argv);
   if (!execution)
     return execution.takeError();

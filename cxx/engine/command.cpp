@@ -2,10 +2,9 @@
 
 #include "engine/execution.h"
 #include "engine/stage_runner.h"
+#include "plan/response_files.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/Allocator.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -17,14 +16,6 @@ namespace fs = llvm::sys::fs;
 
 namespace offloadkit {
 namespace {
-
-bool has_piped_response_file(const Arguments &argv, const std::string &cwd) {
-  return llvm::any_of(argv, [&](StringRef word) {
-    fs::file_status status;
-    return word.consume_front("@") && !fs::status(path_from(cwd, word), status) &&
-           fs::is_other(status);
-  });
-}
 
 bool is_clang(const Job &job, const std::string &program) {
   if (is_clang_name(program))
@@ -126,6 +117,13 @@ bool has_input_from_driver(const Stage &stage) {
 }
 
 Outcome run_planned(const Job &job, const Arguments &argv) {
+  if (llvm::Error error = check_response_files(argv, job.site.cwd)) {
+    Outcome refused;
+    refused.record.exit_code = 1;
+    refused.record.err = "offloadkit: error: " + toString(std::move(error)) + "\n";
+    refused.seen.do_not_keep("it was refused");
+    return refused;
+  }
   if (is_script(job, argv[0]))
     return run_driver(job, argv);
   const auto execution = llvm::expectedToOptional(Execution::create(job, argv));
@@ -153,19 +151,6 @@ void remove_failed_output(const Job &job, const Record &record) {
 }
 
 } // namespace
-
-Arguments with_response_files(const Arguments &argv, const std::string &cwd) {
-  if (!has_any(argv, {"@*"}) || has_piped_response_file(argv, cwd))
-    return argv;
-  llvm::SmallVector<const char *> words;
-  for (const std::string &argument : argv)
-    words.push_back(argument.c_str());
-  llvm::BumpPtrAllocator allocator;
-  llvm::cl::ExpansionContext context(allocator, llvm::cl::TokenizeGNUCommandLine);
-  if (llvm::errorToBool(context.setCurrentDir(cwd).expandResponseFiles(words)))
-    return argv;
-  return {words.begin(), words.end()};
-}
 
 Job make_job(Engine &engine, const Arguments &argv, const std::string &cwd, Environment environment,
              const std::string &output) {

@@ -14,9 +14,6 @@ enum class Route {
   Driver,
 };
 
-/// Only to judge the command by. The driver gets the response files themselves.
-Arguments with_response_files(const Arguments &argv, const std::string &cwd);
-
 /// A job for `argv`, with its output found among the arguments unless `output` names it.
 Job make_job(Engine &engine, const Arguments &argv, const std::string &cwd, Environment environment,
              const std::string &output = "");

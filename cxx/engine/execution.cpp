@@ -6,6 +6,7 @@
 #include "engine/preamble.h"
 #include "engine/stage_runner.h"
 #include "plan/listing.h"
+#include "plan/response_files.h"
 #include "plan/unit_id.h"
 
 #include "llvm/ADT/STLExtras.h"

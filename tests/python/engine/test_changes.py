@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from offloadkit import _core
+
 
 def test_a_new_folder_on_a_warm_cache_runs_nothing(project):
     project.check()
@@ -143,6 +145,22 @@ def test_nested_response_file(project):
     project.write("inner", "-O0\n")
     project.flags += ["@outer"]
     project.require_noticed(lambda: project.write("inner", "-O2\n"))
+
+
+def test_response_files_that_double_at_each_level_are_refused(project):
+    for level in range(60):
+        project.write(f"level{level}", f"@level{level + 1} @level{level + 1}\n")
+    project.write("level60", "-DLEAF\n")
+    argv = [project.compiler, *project.flags, "-c", "main.cpp", "-o", "main.o"]
+
+    def run(level):
+        return _core.run([*argv, f"@level{level}"], project.root, {}, _core.Settings())
+
+    assert run(53).ok
+    assert "more than 256 response files" in run(52).stderr
+    assert not run(0).ok
+    with pytest.raises(_core.EngineError, match="more than 256 response files"):
+        _core.Plan([*argv, "@level0"], cwd=project.root)
 
 
 def test_profile(project):
