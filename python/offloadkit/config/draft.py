@@ -1,8 +1,10 @@
 """The text of a first offloadfile.py, laid out as a formatter would."""
 
 import glob
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from offloadkit.config.checks import artifact_name
@@ -10,10 +12,33 @@ from offloadkit.config.survey import Group, Survey
 
 _WIDTH = 88
 _FEWEST_FOR_A_PATTERN = 3
+_COMPILER_VARIABLE = re.compile(
+    r"^[ \t]*(\w+)[ \t]*[:?]?=[ \t]*\S*?\b(?:icpx|dpcpp|clang\+\+)[ \t]*(?:#.*)?$", re.MULTILINE
+)
 
 
-def draft(found: Survey, name: str, axes: Mapping[str, Sequence[str]]) -> str:
-    """`name` is the project's, and `axes` are the arguments of its Matrix."""
+@dataclass(frozen=True)
+class Heading:
+    """`axes` are the arguments of the Matrix. `languages` are those that have to be declared."""
+
+    axes: Mapping[str, Sequence[str]]
+    languages: Sequence[str]
+
+
+def draft_for_cmake(heading: Heading) -> str:
+    return f"{_head(heading, ())}\nproject.cmake()\n"
+
+
+def draft_for_make(heading: Heading, makefile: str) -> str:
+    """Gives the cell's compiler to each variable in which the Makefile names one."""
+    names = dict.fromkeys(_COMPILER_VARIABLE.findall(makefile))
+    entries = [f"{_quoted(name)}: cell.cxx" for name in names]
+    variables = [_bracketed("variables=lambda cell: {", entries, "}", False)] if names else []
+    return f"{_head(heading, ())}\n{_call('project.make', *variables)}\n"
+
+
+def draft_for_sources(heading: Heading, found: Survey, name: str) -> str:
+    """`name` is the project's."""
     kin = Counter(map(_pattern, found.files))
 
     def sources(group: Group) -> str:
@@ -25,7 +50,7 @@ def draft(found: Survey, name: str, axes: Mapping[str, Sequence[str]]) -> str:
     # Tests search the project's folders, and so get the headers of a project with one program.
     alone = len(found.programs) == 1
     includes = found.shared.includes.union(*(g.includes for g in found.programs.values() if alone))
-    lines = [_head(axes, sorted(includes))]
+    lines = [_head(heading, sorted(includes))]
     links = []
     if found.shared.sources:
         kind = "library = project.static_library" if found.programs else "project.shared_library"
@@ -39,7 +64,8 @@ def draft(found: Survey, name: str, axes: Mapping[str, Sequence[str]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _head(axes: Mapping[str, Sequence[str]], includes: Sequence[PurePath]) -> str:
+def _head(heading: Heading, includes: Sequence[PurePath]) -> str:
+    axes = heading.axes
     matrix = [_list(axis, values) for axis, values in axes.items() if values]
     matrix += [
         f"# {_list(axis, values)}"
@@ -48,6 +74,7 @@ def _head(axes: Mapping[str, Sequence[str]], includes: Sequence[PurePath]) -> st
     ]
     arguments = [_call("Matrix", *matrix, spread=True)]
     arguments += [_list("includes", includes)] if includes else []
+    arguments += [_list("language", heading.languages)] if heading.languages else []
     project = _call("project = Project", *arguments, spread=True)
     return f"from offloadkit import Matrix, Project\n\n{project}"
 

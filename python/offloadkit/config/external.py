@@ -16,7 +16,7 @@ from offloadkit.errors import UsageError
 CHECKED_AXES = ("target", "mode", "driver")
 
 _NAME = re.compile(r"[^\s=\0-][^\s=\0]*")
-_DESCRIPTIONS = {"cmake": ("CMakeLists.txt",), "make": ("GNUmakefile", "makefile", "Makefile")}
+DESCRIPTIONS = {"cmake": ("CMakeLists.txt",), "make": ("GNUmakefile", "makefile", "Makefile")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +70,9 @@ class External:
         start = (source / subfolder).resolve()
         if not start.is_relative_to(source):
             raise UsageError(f"{subfolder} is outside {source}; name a folder that holds both")
-        if not any((start / name).is_file() for name in _DESCRIPTIONS[tool]):
+        if not any((start / name).is_file() for name in DESCRIPTIONS[tool]):
             raise UsageError(
-                f"there is no {_DESCRIPTIONS[tool][-1]} in {start}; name the folder that has it"
+                f"there is no {DESCRIPTIONS[tool][-1]} in {start}; name the folder that has it"
             )
         truth = ("OFF", "ON") if tool == "cmake" else ("", "1")
         return External(

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
@@ -41,6 +41,11 @@ class Survey:
     shared: Group
     tests: Sequence[PurePath]
     files: Sequence[PurePath]
+    includes_hip: bool
+
+    @property
+    def sources(self) -> list[PurePath]:
+        return [path for group in (self.shared, *self.programs.values()) for path in group.sources]
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ def survey(folder: Path) -> Survey:
     tests = _tests([path for path in files if files[path].is_test], sources)
     sources = [path for path in sources if tests.isdisjoint([path, *path.parents])]
     programs = {path: Group() for path in sources if files[path].has_main}
-    found = Survey(programs, Group(), sorted(tests), paths)
+    found = Survey(programs, Group(), sorted(tests), paths, _includes_hip(files.values()))
     _divide(found, sources, uses)
     return found
 
@@ -90,6 +95,12 @@ def _read(file: Path) -> _Contents:
     has_main = "main" in text and _MAIN.search(_COMMENT_OR_LITERAL.sub(" ", text))
     is_test = "RUN:" in text and _RUN_LINE.search(text)
     return _Contents(_INCLUDE.findall(text), bool(has_main), bool(is_test))
+
+
+def _includes_hip(files: Iterable[_Contents]) -> bool:
+    """HIP is often kept in .cpp or .cu files. SYCL may include it too, to call its libraries."""
+    names = {name for contents in files for _, name in contents.includes}
+    return "hip/hip_runtime.h" in names and names.isdisjoint(["sycl/sycl.hpp", "CL/sycl.hpp"])
 
 
 def _uses(files: Mapping[PurePath, _Contents]) -> Iterator[_Use]:

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from offloadkit import _core
-from offloadkit.build.folder import replace_file
 from offloadkit.build.graph import CellGraph, Step
 from offloadkit.build.image_check import stamp_of
 from offloadkit.build.result import Fault
+from offloadkit.files import replace_file
 from offloadkit.projects import commands
 from offloadkit.projects.site import Compilers
 from offloadkit.projects.tools import CMake, Make

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from offloadkit.build.folder import replace_file
 from offloadkit.build.graph import CellGraph
 from offloadkit.config import Project
 from offloadkit.config.axes import MODES
 from offloadkit.config.external import ProjectCell
 from offloadkit.config.flags import compile_flags
+from offloadkit.files import replace_file
 from offloadkit.toolchains import Invocation
 
 _BODY = Path(__file__).with_name("stand_in.sh")

@@ -6,6 +6,7 @@ import pytest
 
 from offloadkit.cli import main
 from offloadkit.config import Overrides, expand, load_project
+from offloadkit.config.languages import Languages
 
 MAIN = "int main() {}\n"
 
@@ -18,7 +19,7 @@ def init(workspace):
         workspace.write(files)
         assert main(["init", "-C", str(workspace.folder), *options]) == 0
         project = load_project(workspace.folder)
-        cell = expand(project, Overrides(targets=["spir64"]))[0]
+        cell = expand(project, Overrides(), portable=True)[0]
         return project, {
             artifact.file.replace(workspace.folder.name, "PROJECT"): [
                 *artifact.sources(cell),
@@ -97,6 +98,43 @@ def test_files_from_windows_are_read_as_any_other(workspace, init):
     text = '#include "a.h"\r\n// café\r\nint main()\r\n{\r\n}\r\n'
     (workspace.folder / "app.cpp").write_bytes(codecs.BOM_UTF8 + text.encode("cp1252"))
     assert init({"include/a.h": ""})[1] == {"app": ["app.cpp", "-Iinclude"]}
+
+
+@pytest.mark.parametrize(
+    ("files", "targets", "languages"),
+    [
+        ({"main.cpp": MAIN, "a.cu": ""}, ["nvptx"], ["cuda"]),
+        ({"main.cpp": f"#include <hip/hip_runtime.h>\n{MAIN}"}, ["amdgcn"], ["hip"]),
+        ({"tests/a.hip": "// RUN: true"}, ["amdgcn"], ["hip"]),
+        ({"CMakeLists.txt": "", "a.cu": ""}, ["nvptx"], ["cuda"]),
+    ],
+)
+def test_the_targets_are_those_of_the_sources_language(init, files, targets, languages):
+    project, _ = init(files)
+    assert [target.name for target in project.matrix.targets] == targets
+    assert [*Languages(project).in_use()] == languages
+
+
+def test_a_cmake_project_is_built_as_it_stands(workspace, init):
+    description = """
+        cmake_minimum_required(VERSION 3.20)
+        project(kernels CXX)
+        string(APPEND CMAKE_CXX_FLAGS " -fsycl")
+        add_executable(made a.cpp)
+    """
+    init({"CMakeLists.txt": description, "Makefile": "", "a.cpp": MAIN}, "--targets=spir64")
+    (program,) = workspace.build().cell["outputs"]
+    assert program.endswith("/made")
+
+
+def test_a_makefile_gets_the_cells_compiler_in_place_of_its_own(workspace, init):
+    makefile = "SYCL := /absent/bin/clang++\r\na: a.cpp\n\t$(SYCL) -fsycl a.cpp -o a\n"
+    init({"Makefile": makefile, "a.cpp": MAIN}, "--targets=spir64")
+    assert workspace.build().cell["status"] == "passed"
+
+
+def test_sources_can_be_chosen_over_a_build_tool(init):
+    assert init({"Makefile": "", "a.cpp": MAIN}, "--from=sources")[1] == {"a": ["a.cpp"]}
 
 
 def test_the_options_give_the_matrix(init):
