@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from offloadkit.report.entry import Entry, tally
+from offloadkit.report.entry import BAD_STATUSES, Entry, tally
 
 _ACROSS = ("mode", "driver")
 
@@ -17,6 +17,19 @@ class Grid:
     title: str
     columns: Sequence[Heading]
     rows: Mapping[str, Mapping[Heading, Sequence[Entry]]]
+    rows_left_out: int = 0
+
+    def cut_to(self, most: int) -> "Grid":
+        """If not all rows fit, those with bad news come first."""
+        if len(self.rows) <= most:
+            return self
+
+        def is_good(title: str) -> bool:
+            entries = (entry for square in self.rows[title].values() for entry in square)
+            return not any(entry.status in BAD_STATUSES for entry in entries)
+
+        rows = {title: self.rows[title] for title in sorted(self.rows, key=is_good)[:most]}
+        return Grid(self.title, self.columns, rows, len(self.rows) - most)
 
 
 def cell_grids(entries: Sequence[Entry]) -> list[Grid]:

@@ -13,7 +13,7 @@ from offloadkit.report.entry import BAD_STATUSES, LOOKS, Entry, Report, tally
 from offloadkit.report.grid import Grid, cell_grids, square_text
 from offloadkit.report.groups import Group, groups_of, verdict_of
 from offloadkit.report.sizes import peaks, total_size
-from offloadkit.report.style import size
+from offloadkit.report.style import count, size
 from offloadkit.report.text import first_few, printable
 
 # GitHub drops a step summary of more than 1 MiB.
@@ -45,13 +45,13 @@ def _within_limit(blocks: Iterable[str], room: int) -> Iterator[str]:
 
 
 def _grid(grid: Grid) -> str:
+    grid = grid.cut_to(_MOST_ROWS)
     rows = [
         [_span(row), *(_square(squares.get(column, ())) for column in grid.columns)]
         for row, squares in grid.rows.items()
     ]
-    if len(rows) > _MOST_ROWS:
-        rows.sort(key=lambda row: not any("**" in square for square in row[1:]))
-    return _table([_span(grid.title), *(_span(" ".join(words)) for words in grid.columns)], rows)
+    heads = [_span(grid.title), *(_span(" ".join(words)) for words in grid.columns)]
+    return _table(heads, rows) + _more_rows(grid.rows_left_out)
 
 
 def _square(entries: Sequence[Entry]) -> str:
@@ -104,8 +104,11 @@ def _table(heads: Sequence[str], rows: Sequence[Sequence[str]], *, figures: bool
         "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |"
         for row in (heads, rule, *rows[:_MOST_ROWS])
     ]
-    rest = [f"\nand {len(rows) - _MOST_ROWS:,} more rows"] if len(rows) > _MOST_ROWS else []
-    return "\n".join([*lines, *rest])
+    return "\n".join(lines) + _more_rows(len(rows) - _MOST_ROWS)
+
+
+def _more_rows(number: int) -> str:
+    return f"\n\nand {count(number, 'more row')}" if number > 0 else ""
 
 
 def _list(items: Sequence[str]) -> list[str]:

@@ -10,12 +10,12 @@ from offloadkit.report.failures import detail
 from offloadkit.report.grid import Grid, cell_grids, square_text
 from offloadkit.report.groups import Group, groups_of, verdict_of
 from offloadkit.report.sizes import total_size
-from offloadkit.report.style import WIDTH, size
+from offloadkit.report.style import WIDTH, count, size
 from offloadkit.report.text import first_few, printable
 
 Painter: TypeAlias = Callable[[str, str], str]
 
-_MOST_GROUPS, _MOST_LINES, _MOST_PLACES = 50, 20, 8
+_MOST_GROUPS, _MOST_ROWS, _MOST_LINES, _MOST_PLACES = 50, 50, 20, 8
 
 
 def terminal(report: Report, changes: Changes | None, paint: Painter) -> str:
@@ -23,10 +23,12 @@ def terminal(report: Report, changes: Changes | None, paint: Painter) -> str:
     blocks = [_group(group, paint) for group in groups[:_MOST_GROUPS]]
     if len(groups) > _MOST_GROUPS:
         blocks.append(f"and {len(groups) - _MOST_GROUPS:,} more; --html shows them all")
-    for grid in cell_grids(report.entries):
+    for grid in (grid.cut_to(_MOST_ROWS) for grid in cell_grids(report.entries)):
         blocks.append(_grid(grid, _verdicts, paint))
         if any(e.images for row in grid.rows.values() for square in row.values() for e in square):
             blocks.append(_grid(replace(grid, title="Image sizes"), _size, paint))
+        if grid.rows_left_out:
+            blocks.append(f"and {count(grid.rows_left_out, 'more row')}; --html shows them all")
     blocks += _changes(changes, paint) if changes else []
     notes = [f"note: {printable(note)}" for note in report.notes]
     gaps = [f"{paint('missing', 'red')}: {printable(f'{g.source} {g.cause}')}" for g in report.gaps]

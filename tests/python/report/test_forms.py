@@ -50,7 +50,7 @@ def test_users_text_is_only_ever_code_in_markdown(desk, awkward_result, awkward)
     assert not re.search("@g|7 \\* 7|heading", "".join(body.itertext()))
 
 
-def test_markdown_of_any_run_fits_a_step_summary(desk):
+def test_a_large_run_fits_a_step_summary_and_a_terminal_with_its_failures_first(desk):
     fields = {"log_text": "é" * 32_000, "command": "c" * 9_000}
     tests = [
         desk.test("t", f"x{n}-debug-old", "failed", failure=desk.failure(str(n)), **fields)
@@ -62,6 +62,8 @@ def test_markdown_of_any_run_fits_a_step_summary(desk):
     assert "| `x99` | **✕ 1 failed** |" in text
     assert "and 200 more rows" in text
     assert text.endswith("`offloadkit report --html` shows it.\n")
+    text = desk.report("r.json").text
+    assert "\nx49    1 failed\n\nand 250 more rows" in text
 
 
 def test_junit_has_errors_for_what_is_missing_and_skips_what_was_only_built(desk):

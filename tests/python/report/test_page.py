@@ -172,7 +172,7 @@ def test_all_text_has_the_contrast_that_wcag_asks_for(show, scheme):
 
 def test_a_narrow_page_does_not_scroll_sideways_and_shows_the_chosen_square(show):
     page = show(viewport={"width": 360, "height": 700})
-    press(page, "n")
+    page.click(".square >> nth=12")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     square, panel = (page.locator(part).bounding_box() for part in ("[aria-current]", "#details"))
     assert 0 <= square["y"] <= panel["y"] - square["height"]
@@ -199,8 +199,8 @@ def test_of_10000_results_a_screenful_is_drawn_with_the_failures_first(show, des
     page = show(desk.write("r.json", tests))
     assert page.locator("*").count() < 1500
     expect(page.locator("tbody th").first).to_have_text("t2499")
-    page.get_by_text("2,460 more rows").click()
-    expect(page.locator("tbody tr")).to_have_count(80)
+    page.get_by_text("2,480 more rows").click()
+    expect(page.locator("tbody tr")).to_have_count(40)
     page.fill("#query", "t1234")
     expect(page.locator(".square")).to_have_count(4)
     press(page, "Escape Enter")

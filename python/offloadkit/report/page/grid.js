@@ -1,7 +1,7 @@
 // The matrix as a table of buttons. It is one stop for Tab, and the arrow keys move inside it.
 
 const MOST_SQUARES = 1500;
-const MOST_ROWS = 40;
+const MOST_ROWS = 20;
 const MOST_COLUMNS = 96;
 
 function square(entry) {

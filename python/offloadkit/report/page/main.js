@@ -120,6 +120,8 @@ document.addEventListener("click", ({ target }) => {
   const enter = !button.matches(".square") || entries[entry] === state.entry;
   state.opener = button.matches(".square") ? null : button;
   select(entries[entry]);
+  // On a narrow page the panel may have covered it.
+  button.scrollIntoView({ block: "nearest" });
   if (enter) byId("details").focus();
 });
 
