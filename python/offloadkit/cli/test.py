@@ -89,14 +89,16 @@ def run(arguments: argparse.Namespace) -> int:
         cores = matrix_options.chosen_settings(arguments).jobs
         with contextlib.closing(terminal.Progress(verbose=arguments.verbose)) as progress:
             results = run_jobs(jobs, options.folder, cores, progress.started, progress.finished)
-        write_json(documents.tests_document(results, options.cells))
+        # A run that --cell narrowed cannot answer for the other cells in a report.
+        taken = [cell for _, cell in origins] if arguments.cell and origins else options.cells
+        write_json(documents.tests_document(results, taken))
         if arguments.junit:
             Path(arguments.junit).write_bytes(documents.junit_document(results))
         if not results:
             print("No test failed the last time.")
             return 0
         home = options.project.folder
-        on_github.result(lambda: documents.tests_document(results, options.cells), home)
+        on_github.result(lambda: documents.tests_document(results, taken), home)
 
         def repeat(job: Job) -> str:
             cell = next(cell for each, cell in origins if each is job)

@@ -79,3 +79,9 @@ def test_a_shard_of_tests_has_a_bounded_log_and_the_junit_of_its_report(desk, of
     assert log.index("| first") < log.index("characters left out]") < log.index("| last")
     assert desk.report("r.json").statuses[("long.test", NEW)] == "missing"
     assert desk.report("r.json", "--partial", "--junit", "-").text == Path("r.xml").read_text()
+
+
+def test_tests_that_a_glob_narrowed_do_not_answer_for_the_other_cells(desk, offloadkit):
+    Path("project/t.test").write_text("RUN: true")
+    offloadkit("test", "r.json", "t.test", "--cell", "*-old")
+    assert desk.report("r.json").statuses[("t.test", NEW)] == "missing"
