@@ -184,6 +184,9 @@ void Carrier::spawn(const Descriptor &listener) const {
 Carrier::Answer Carrier::give_up() {
   const bool first = !gone.exchange(true);
   troubled = true;
+  // A test's output is no place for this, and its owner starts another carrier.
+  if (!sharing.socket.empty())
+    return {};
   const std::string sign = path_from(folder, name + ".gone");
   return {"the shared cache is not used: `offloadkit cache --carry` did not start or answer; "
           "offloadkit has to be beside offloadkit-launch or on PATH",

@@ -75,7 +75,7 @@ Passage::Passage(Key key, Arguments argv, Role role, Site site)
     if (is_hidden_input(name) && !matches(name, {"LANG*", "LC_*"}))
       encoder(name, bases.abstract_text(value, used));
   // In the key, these keep the debug builds of many checkouts from crowding each other.
-  for (const std::string &label : tied_by_arguments(this->key.words, this->role, bases))
+  for (const std::string &label : tied_by_arguments(this->key.words, this->role, bases, this->site))
     encoder(bases.labelled(label)->path, bases.labelled(label)->real);
   encoder(this->key.rest);
   // Sealing adds the format, so that two releases do not overwrite each other's entries.

@@ -6,7 +6,10 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
+#include <climits>
 #include <cstring>
+#include <fcntl.h>
+#include <unistd.h>
 
 using llvm::StringRef;
 
@@ -83,13 +86,33 @@ bool has_bits(StringRef bytes, const std::vector<bool> &bits, size_t shift) {
   return false;
 }
 
+/// In pieces, since a compiler is hundreds of megabytes.
+std::optional<std::string> search_file(const std::string &path,
+                                       const std::vector<std::string> &texts) {
+  constexpr size_t piece = 64 << 10;
+  const Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
+  std::string found(texts.size(), '0'), buffer(piece + PATH_MAX, '\0');
+  for (off_t at = 0;; at += piece) {
+    const ssize_t got = pread(file.get(), buffer.data(), buffer.size(), at);
+    if (got <= 0)
+      return got == 0 ? std::optional(found) : std::nullopt;
+    for (size_t i = 0; i < texts.size(); ++i)
+      if (memmem(buffer.data(), got, texts[i].data(), texts[i].size()))
+        found[i] = '1';
+  }
+}
+
 } // namespace
 
-Labels tied_by_arguments(const Arguments &words, const Role &role, const Bases &bases) {
+Labels tied_by_arguments(const Arguments &words, const Role &role, const Bases &bases,
+                         const Site &site) {
   // A driver may add any option of its own accord.
-  const bool disguised = has_any(words, disguising) || (role.starts_stages && role.front_end);
+  const bool driver = role.starts_stages && role.front_end;
+  const bool disguised = driver || has_any(words, disguising);
   const bool debug = role.front_end && has_any(words, {"-debug-info-kind=*"});
   Labels tied;
+  if (driver)
+    bases.abstract_path(site.cwd, tied);
   for (const std::string &word : words) {
     Labels used;
     const std::string abstract = bases.abstract_text(word, used);
@@ -121,15 +144,13 @@ std::string InputScanner::search(const std::string &file, const Fact &fact,
     const bool large = fact.stamp.size >= Witness::large_file;
     if (const auto known = large ? store.load<std::string>(name) : std::nullopt)
       return *known;
-    const std::string bytes = read_file(file).value_or("");
-    if (fact.stamp == Stamp{} ? digest(bytes) != fact.value : Witness::stamp(file) != fact.stamp)
+    const std::optional<std::string> found = search_file(file, texts);
+    if (!found || (fact.stamp == Stamp{} ? digest(read_file(file).value_or("")) != fact.value
+                                         : Witness::stamp(file) != fact.stamp))
       return std::string(texts.size(), '1');
-    std::string found;
-    for (const std::string &text : texts)
-      found += memmem(bytes.data(), bytes.size(), text.data(), text.size()) ? '1' : '0';
     if (large)
-      store.save(name, found);
-    return found;
+      store.save(name, *found);
+    return *found;
   });
 }
 
@@ -147,8 +168,10 @@ Labels InputScanner::tied_by_inputs(const std::vector<Fact> &facts, const Labels
     for (const Base &base : bases.all())
       // What a program holds of others' folders is chance: its makers' sources were in /src too.
       if (used.contains(base.label) && (!program || &base == own)) {
-        labels.insert(labels.end(), 2, base.label);
-        texts.insert(texts.end(), {base.path, base.real});
+        for (const std::string &text : std::set{base.path, base.real}) {
+          labels.push_back(base.label);
+          texts.push_back(text);
+        }
       }
     if (users)
       texts.insert(texts.end(), std::begin(own_names), std::end(own_names));

@@ -11,7 +11,8 @@
 namespace offloadkit {
 
 /// The bases that the arguments alone tie a stage to, as debug info and macro definitions do.
-Labels tied_by_arguments(const Arguments &words, const Role &role, const Bases &bases);
+Labels tied_by_arguments(const Arguments &words, const Role &role, const Bases &bases,
+                         const Site &site);
 
 /// Whether `bytes` hold `path` as text, as wide text, or at any bit in the forms of LLVM's bitcode.
 bool shows(llvm::StringRef bytes, llvm::StringRef path);

@@ -22,7 +22,8 @@ from typing import NoReturn
 
 import psutil
 
-from offloadkit.sharing import CARRIER, OPTIONS, STORE, TIMEOUT, stores
+from offloadkit import _core
+from offloadkit.sharing import CARRIER, OPTIONS, TIMEOUT, stores
 from offloadkit.sharing.transfers import Transfers
 
 _NUMBER = struct.Struct("=I")
@@ -95,8 +96,8 @@ def carry(owner: int) -> NoReturn:
             return idle > _IDLE_WITHOUT
         return idle > _IDLE_WITH_OWNER or not process.is_running()
 
-    location = os.environ[STORE]
-    open_store = stores.prepare(location, os.environ.get(OPTIONS, ""))
+    location, read_only = _core.shared_store()
+    open_store = stores.prepare(location, os.environ.get(OPTIONS, ""), read_only)
     transfers = Transfers(stores.public_name(location), open_store, float(os.environ[TIMEOUT]))
     os.chdir("/")
     with socket.socket(fileno=0) as listener:

@@ -33,8 +33,10 @@ class Store(Protocol):
 class Folder:
     """What it makes gets the permissions of the top folder, whatever each user's umask is."""
 
-    def __init__(self, top: Path) -> None:
+    def __init__(self, top: Path, read_only: bool) -> None:
         self.top = top
+        if read_only:
+            top.stat()
 
     def get(self, name: str) -> bytes | None:
         try:
@@ -86,10 +88,10 @@ class Remote:
             self.system.pipe_file(path, data)
 
 
-def prepare(location: str, options: str) -> Callable[[], Store]:
+def prepare(location: str, options: str, read_only: bool = False) -> Callable[[], Store]:
     """Imports what the store needs. Only the function that it gives touches it, or raises."""
     try:
-        return _opener(location, options)
+        return _opener(location, options, read_only)
     except Exception as error:
         return functools.partial(_raise, error)
 
@@ -98,9 +100,9 @@ def _raise(error: Exception) -> NoReturn:
     raise error
 
 
-def _opener(location: str, options: str) -> Callable[[], Store]:
+def _opener(location: str, options: str, read_only: bool) -> Callable[[], Store]:
     if location.startswith(("/", "file:///")):
-        return functools.partial(Folder, Path(location.removeprefix("file://")))
+        return functools.partial(Folder, Path(location.removeprefix("file://")), read_only)
     if not (scheme := _SCHEME.match(location)):
         raise Unusable(f"{STORE} is neither a folder nor a URL such as s3://bucket/folder")
     try:
@@ -120,6 +122,8 @@ def _opener(location: str, options: str) -> Callable[[], Store]:
         ) from None
     except ValueError:
         raise Unusable("fsspec knows no such protocol") from None
+    if protocols == ["s3"] and "config_kwargs" not in fsspec.config.conf.get("s3", {}):
+        keywords.setdefault("config_kwargs", {"max_pool_connections": 64})
     url = scheme[0].lower() + location[scheme.end() :]
     return lambda: Remote(*fsspec.url_to_fs(url, **keywords))
 

@@ -2,9 +2,10 @@
 
 Every call to the store runs on a thread that nobody has to wait for. The build's waits are each
 allowed a moment. Time in which any is overdue counts against one budget, and once that is spent the
-store is given up.
+store is given up. What the store saves goes back into the budget.
 """
 
+import os
 import queue
 import threading
 import time
@@ -40,7 +41,7 @@ class Transfers:
             threading.Thread(target=self._upload, daemon=True).start()
 
     def get(self, name: str, worth: float) -> bytes | None:
-        """`worth` is how many seconds more than a moment it may take."""
+        """`worth` is the seconds of work that it saves. It may take that much longer."""
         result: Future[bytes | None] = Future()
 
         def download() -> None:
@@ -54,7 +55,11 @@ class Transfers:
         if self._reading:
             threading.Thread(target=download, daemon=True).start()
             self._wait(result.done, _MOMENT + worth)
-        return result.result() if result.done() else None
+        data = result.result() if result.done() else None
+        if data is not None:
+            with self._changed:
+                self._overdue = max(0, self._overdue - worth / (os.cpu_count() or 1))
+        return data
 
     def put(self, files: Files) -> bool:
         """Whether they are accepted. They are written later, in order."""
