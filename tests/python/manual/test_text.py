@@ -62,7 +62,8 @@ def test_each_command_and_option_is_in_the_manual(pages):
     assert set(COMMANDS) <= set(re.findall(r"offloadkit ([\w-]+)", text))
     actions = (action for parser in SUBCOMMANDS.choices.values() for action in parser._actions)
     options = (action.option_strings for action in actions if action.option_strings)
-    assert [names for names in options if spelt.isdisjoint(names)] == []
+    absent = {names[-1] for names in options if spelt.isdisjoint(names)}
+    assert not absent, " ".join(absent)
 
 
 def anchors(page):
