@@ -1,0 +1,2 @@
+sycl: saxpy.cpp
+	$(CXX) -fsycl $< -o $@
