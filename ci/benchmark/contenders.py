@@ -109,10 +109,10 @@ class Ninja(Contender):
 class Race:
     """Times all contenders on one tree of sources, and prints a row for each case."""
 
-    def __init__(self, project, work):
+    def __init__(self, project, work, ours=Offloadkit, peer=Ninja):
         self.project = project
-        self.ours = Offloadkit("offloadkit", project, work)
-        self.peers = [Ninja("ninja", project, work), Ninja("ccache", project, work)]
+        self.ours = ours("offloadkit", project, work)
+        self.peers = [peer("ninja", project, work), peer("ccache", project, work)]
         self.all = [*self.peers, self.ours]
         print(
             f"\n| At -j {JOBS} | Ninja | Ninja + ccache | offloadkit | Gain | Stages run, reused |"

@@ -46,8 +46,8 @@ Arguments significant(Arguments argv, const Role &role) {
       remove_option(argv, option);
   // A back end takes the folder for debug info from its input.
   const bool counts =
-      role.front_end && has_any(argv, {"-fprofile*", "-fcoverage-m*", "-coverage-*", "-R*",
-                                       "-opt-record-*", "-fsanitize*", "-stack-usage-file"});
+      role.front_end && has_any(argv, {"-fprofile*", "-fcoverage-m*", "-coverage-*", "!-Rno-*",
+                                       "-R*", "-opt-record-*", "-fsanitize*", "-stack-usage-file"});
   if (!counts)
     remove_option(argv, "-fcoverage-compilation-dir=");
   if (!counts && !(role.front_end && has_any(argv, {"-debug-info-kind=*"})))

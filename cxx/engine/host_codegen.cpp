@@ -12,6 +12,7 @@ namespace {
 /// Debug info names the target. With the others, the back end needs the source or writes more
 /// files.
 constexpr StringRef obstacles[] = {"-debug-info-kind=*",
+                                   "!-Rno-*",
                                    "-R*",
                                    "-opt-record-*",
                                    "-fsanitize*",

@@ -17,9 +17,12 @@ bool starts_next_item(StringRef rest) {
 } // namespace
 
 bool matches(StringRef argument, llvm::ArrayRef<StringRef> patterns) {
-  return llvm::any_of(patterns, [&](StringRef pattern) {
-    return pattern.consume_back("*") ? argument.starts_with(pattern) : argument == pattern;
-  });
+  for (StringRef pattern : patterns) {
+    const bool excepts = pattern.consume_front("!");
+    if (pattern.consume_back("*") ? argument.starts_with(pattern) : argument == pattern)
+      return !excepts;
+  }
+  return false;
 }
 
 bool has_any(const Arguments &argv, llvm::ArrayRef<StringRef> patterns) {

@@ -11,7 +11,7 @@ namespace offloadkit {
 
 using Arguments = std::vector<std::string>;
 
-/// A pattern is an argument, or a prefix followed by "*".
+/// A pattern is an argument, or a prefix followed by "*". After "!", it excepts from later ones.
 bool matches(llvm::StringRef argument, llvm::ArrayRef<llvm::StringRef> patterns);
 bool has_any(const Arguments &argv, llvm::ArrayRef<llvm::StringRef> patterns);
 

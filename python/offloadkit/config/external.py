@@ -16,6 +16,7 @@ from offloadkit.errors import UsageError
 CHECKED_AXES = ("target", "mode", "driver")
 
 _NAME = re.compile(r"[^\s=\0-][^\s=\0]*")
+_ENABLING = re.compile(r"^(?:project\s*\(\s*[^\s)]+|enable_language\s*\()([^)]*)", re.I | re.M)
 DESCRIPTIONS = {"cmake": ("CMakeLists.txt",), "make": ("GNUmakefile", "makefile", "Makefile")}
 
 
@@ -54,6 +55,15 @@ class External:
     goals: tuple[str, ...]
     private_copy: bool | None
     unchecked: frozenset[str]
+
+    @property
+    def languages(self) -> list[str]:
+        """Those of CUDA and HIP that a CMake project enables at its top, under no condition."""
+        if self.tool != "cmake":
+            return []
+        text = (self.source / self.subfolder / "CMakeLists.txt").read_text("utf-8-sig", "replace")
+        calls = _ENABLING.findall(re.sub(r"#.*", "", text))
+        return [name.lower() for name in ("CUDA", "HIP") if name in " ".join(calls).split()]
 
     @staticmethod
     def parse(

@@ -249,6 +249,8 @@ class Project:
         if self.external or self.artifacts:
             raise UsageError(_ONE_BUILD)
         self.external = external
+        if not self.recipe.languages and (languages := external.languages):
+            self.override_language(languages)
 
     def override_language(self, language: Names) -> None:
         """Takes the place of the project's own `language`, as --language does."""

@@ -76,8 +76,9 @@ class CellBuild:
         self._graph, self._site, self._cell = compilers.graph, compilers.site, compilers.cell
         self._folder = run.tool.folder(self._site)
         cell, external = self._cell, run.tool.external
-        self._options = external.options(cell)
-        names = {"CXX": str(cell.cxx), "CC": str(cell.cc), "SYCLCXX": str(cell.compiler)}
+        self._options = run.tool.defaults(cell, compilers.flags) | external.options(cell)
+        names = {"CXX": str(cell.cxx), "CC": str(cell.cc)}
+        names[f"{cell.language.upper()}CXX"] = str(cell.compiler)
         self._env = {**run.env, **names, **external.env(cell), **self._graph.env}
 
     def __call__(self) -> Built:
@@ -154,14 +155,15 @@ class CellBuild:
         site.offload_all.unlink(missing_ok=True)
         site.build.mkdir(exist_ok=True)
         tool.forget_answers(site)
-        ending = self._call("configure", tool.configure_command(site, self._cell, self._options))
+        ending = self._call("configure", tool.configure_command(site, self._options))
         if ending.status:
             if offloaded_all:
                 site.offload_all.touch()
             return ending
         # A project that never asks for offloading leaves that to whoever configures it.
         asking = ("-fsycl", str(self._cell.compiler))
-        if not any(word in line for line in tool.compile_lines(site) for word in asking):
+        asks = any(word in line for line in tool.compile_lines(site) for word in asking)
+        if self._cell.language == "sycl" and not asks:
             site.offload_all.touch()
         if earlier := _core.read_records(site.records):
             if offloaded_all != site.offload_all.exists():
@@ -207,7 +209,7 @@ class CellBuild:
             (commands.step_of(record, self._folder), record)
             for record in _core.read_records(self._site.records, start)
         ]
-        offloading = [step for step, _ in pairs if commands.offloads(step)]
+        offloading = [step for step, _ in pairs if commands.offloads(step, self._cell.language)]
         # What is gone was a temporary file or a dropped target, and a tool may ignore a failure.
         pairs = [
             (step, record)
@@ -216,7 +218,7 @@ class CellBuild:
         ]
         steps = [step for step, _ in pairs]
         if isinstance(self._tool, CMake):
-            offloading = [step for step in steps if commands.offloads(step)]
+            offloading = [step for step in steps if commands.offloads(step, self._cell.language)]
         failed = [step.output for step, record in pairs if not record.ok]
         return Built(
             replace(self._graph, cwd=self._folder, steps=steps),
@@ -266,7 +268,7 @@ class CellBuild:
         if other := next(others, None):
             return f"the project chose its own compiler, {shlex.split(other)[0]}"
         if steps:
-            return "none of the project's commands has -fsycl"
+            return f"none of the project's commands compiles {self._cell.language.upper()}"
         return "the project never called the cell's compiler"
 
     def _load(self) -> _State:

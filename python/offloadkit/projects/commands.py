@@ -46,8 +46,10 @@ def step_of(record: Record, folder: Path) -> Step:
     return Step("link", output.removeprefix(f"{folder}/"), tuple(argv), output, cwd=cwd)
 
 
-def offloads(step: Step) -> bool:
+def offloads(step: Step, language: str) -> bool:
     words = _with_response_files(step.argv, step.cwd)
+    if language != "sycl":
+        return any(word.startswith("--offload-arch=") for word in words)
     return _last([word for word in words if word in ("-fsycl", "-fno-sycl")]) == "-fsycl"
 
 

@@ -62,7 +62,12 @@ class Flags:
         includes = [f"-I{project.folder / f.removeprefix('-I')}" for f in recipe.includes(cell)]
         first = [*cell.flags[len(mode) :], *includes, *recipe.defines(cell)]
         last = [*recipe.flags(cell), *project.last_flags, *recipe.link_flags(cell)]
-        return Flags(cell.invocation(), mode, first, last)
+        return Flags(cell.invocation([*first, *last]), mode, first, last)
+
+    def value(self, option: str) -> str:
+        """Of an option of the invocation, such as --cuda-path."""
+        values = (flag.partition(f"{option}=")[2] for flag in self.invocation.compile_flags)
+        return next(filter(None, values), "")
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,8 @@ class Compilers:
                 for words in (flags.first, flags.last)
             )
             words = [self.launcher, *compiler, *(offload if offloads else ()), *first]
+            if links and offloads and offload:
+                last = [*last, *invocation.libraries]
             return f'exec {shlex.join(words)} "$@" {shlex.join(last)}'
 
         return "\n".join(
@@ -130,7 +137,7 @@ class Compilers:
                 f"# A compiler of the cell {self.graph.cell.id}, written by offloadkit.",
                 f"root={shlex.quote(str(self.site.root))}",
                 f"source={shlex.quote(str(self.source or ''))}",
-                f"exact={'1' * self.exact} offloads=",
+                f"language={self.graph.cell.language} exact={'1' * self.exact} offloads=",
                 offloads or "",
                 *(f"export {shlex.quote(f'{k}={v}')}" for k, v in invocation.env.items()),
                 f'query() {{ exec {shlex.join(compiler)} "$@"; }}',

@@ -1,16 +1,17 @@
-# What follows the settings in each of a cell's compilers. Those give root, source, offloads and
-# exact, and the functions that start the launcher with the cell's flags.
+# What follows the settings in each of a cell's compilers. Those give root, source, language,
+# offloads and exact, and the functions that start the launcher with the cell's flags.
 
 # No stage may see a folder that belongs to one cell, or no other cell could reuse it.
 PATH=${PATH#"$root/.toolchain/bin:"}
 
 links=1 shares=1
 for word; do
-  case $word in
-  -fsycl) offloads=1 ;;
-  -fno-sycl) offloads= ;;
-  -c | -S | -E | -M | -MM | -fsyntax-only) links= ;;
-  -gsplit-dwarf* | -save-temps*) shares= ;;
+  case $language,$word in
+  sycl,-fsycl | cuda,cuda | hip,hip | cuda,-xcuda | hip,-xhip) offloads=1 ;;
+  cuda,*.cu | hip,*.hip | cuda,-fgpu-rdc | hip,-fgpu-rdc | hip,--hip-link) offloads=1 ;;
+  sycl,-fno-sycl) offloads= ;;
+  *,-c | *,-S | *,-E | *,-M | *,-MM | *,-fsyntax-only) links= ;;
+  *,-gsplit-dwarf* | *,-save-temps*) shares= ;;
   esac
 done
 case $#,$1 in 0, | 1,-*) query "$@" ;; esac
@@ -36,9 +37,8 @@ if [ "$shares" ] && [ ! "$exact" ]; then
       shift
       option= path=
       case $previous,$word in
-      -I,* | -isystem,* | -iquote,* | *,*.[cC] | *,*.cc | *,*.c[px][px] | *,*.sycl | *,*.cu | *,*.hip)
-        path=$word
-        ;;
+      -I,* | -isystem,* | -iquote,*) path=$word ;;
+      *,*.[cC] | *,*.cc | *,*.c[px][px] | *,*.cu | *,*.sycl | *,*.hip) path=$word ;;
       *,-I*) option=-I path=${word#-I} ;;
       esac
       previous=$word

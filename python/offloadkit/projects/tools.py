@@ -13,8 +13,9 @@ from pathlib import Path
 from offloadkit.config.external import External, ProjectCell
 from offloadkit.config.project import COMPILE_COMMANDS_FILE
 from offloadkit.errors import UsageError
-from offloadkit.projects.site import Site
+from offloadkit.projects.site import Flags, Site
 from offloadkit.projects.tree import Tree, is_code, remove
+from offloadkit.toolchains.languages import LANGUAGES
 
 _BUILD_TYPES = {"debug": "Debug", "release": "Release", "relwithdebinfo": "RelWithDebInfo"}
 _CMAKE_FILE = re.compile(r"(^|/)CMakeLists\.txt$|\.cmake$")
@@ -57,6 +58,9 @@ class Make:
     def folder(self, site: Site) -> Path:
         return site.copy / self.external.subfolder
 
+    def defaults(self, cell: ProjectCell, flags: Flags) -> dict[str, str]:
+        return {}
+
     def build_command(self, options: Mapping[str, str], jobs: int) -> list[str]:
         variables = (f"{name}={value}" for name, value in options.items())
         return [*self.programs, "-k", f"-j{jobs}", *variables, *self.external.goals]
@@ -97,20 +101,30 @@ class CMake:
     def folder(self, site: Site) -> Path:
         return site.build
 
-    def configure_command(
-        self, site: Site, cell: ProjectCell, options: Mapping[str, str]
-    ) -> list[str]:
-        source = (site.copy if self.copies else self.tree.root) / self.external.subfolder
-        generator = "Ninja" if self.with_ninja else "Unix Makefiles"
-        defaults = {
+    def defaults(self, cell: ProjectCell, flags: Flags) -> dict[str, str]:
+        """The options that every project understands."""
+        options = {
             "CMAKE_MAKE_PROGRAM": self.programs[1],
             "CMAKE_BUILD_TYPE": _BUILD_TYPES[cell.mode],
             "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
         }
+        served = LANGUAGES[cell.language].served(cell.targets, cell.codegen)
+        archs = ";".join(arch.removeprefix("sm_") for target in served for arch in target.archs)
+        if cell.language == "cuda":
+            options["CMAKE_CUDA_ARCHITECTURES"] = archs
+            options["CUDAToolkit_ROOT"] = flags.value("--cuda-path")
+        elif cell.language == "hip":
+            options["CMAKE_HIP_ARCHITECTURES"] = archs
+            options["CMAKE_HIP_COMPILER_ROCM_ROOT"] = flags.value("--hip-path")
+        return options
+
+    def configure_command(self, site: Site, options: Mapping[str, str]) -> list[str]:
+        source = (site.copy if self.copies else self.tree.root) / self.external.subfolder
+        generator = "Ninja" if self.with_ninja else "Unix Makefiles"
         return [
             *(self.programs[0], "-S", str(source), "-B", str(site.build), "-G", generator),
             "--no-warn-unused-cli",
-            *(f"-D{name}={value}" for name, value in (defaults | dict(options)).items()),
+            *(f"-D{name}={value}" for name, value in options.items()),
         ]
 
     def build_command(self, options: Mapping[str, str], jobs: int) -> list[str]:

@@ -273,3 +273,24 @@ def test_wrong_usage_is_named(cmake, arguments, words):
     done = cmake().offloadkit(*arguments)
     assert done.returncode == 2
     assert words in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("language", "target", "arch"), [("CUDA", "nvptx", "sm_80"), ("HIP", "amdgcn", "gfx942")]
+)
+def test_cmakes_own_gpu_languages_get_the_cells_compiler_and_arch(
+    workspace, language, target, arch
+):
+    workspace.write(
+        {
+            "CMakeLists.txt": f"""\
+                cmake_minimum_required(VERSION 3.21)
+                project(app LANGUAGES {language})
+                add_executable(app fill.cu)
+                set_source_files_properties(fill.cu PROPERTIES LANGUAGE {language})
+            """,
+            "fill.cu": "__attribute__((global)) void fill(int *value) { *value = 3; }\nint main() {}",
+        }
+    )
+    cell = workspace.build("--cmake", ".", "--targets", f"{target}:{arch}").cell
+    assert {(image["target"], image["arch"]) for image in cell["images"]} == {(target, arch)}
