@@ -57,12 +57,17 @@ class External:
     unchecked: frozenset[str]
 
     @property
+    def top_lists(self) -> str:
+        """The top CMakeLists.txt without its comments. Empty for Make."""
+        if self.tool != "cmake":
+            return ""
+        text = (self.source / self.subfolder / "CMakeLists.txt").read_text("utf-8-sig", "replace")
+        return re.sub(r"#.*", "", text)
+
+    @property
     def languages(self) -> list[str]:
         """Those of CUDA and HIP that a CMake project enables at its top, under no condition."""
-        if self.tool != "cmake":
-            return []
-        text = (self.source / self.subfolder / "CMakeLists.txt").read_text("utf-8-sig", "replace")
-        calls = _ENABLING.findall(re.sub(r"#.*", "", text))
+        calls = _ENABLING.findall(self.top_lists)
         return [name.lower() for name in ("CUDA", "HIP") if name in " ".join(calls).split()]
 
     @staticmethod

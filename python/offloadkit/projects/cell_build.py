@@ -19,6 +19,7 @@ from offloadkit.build.image_check import stamp_of
 from offloadkit.build.result import Fault
 from offloadkit.files import replace_file
 from offloadkit.projects import commands
+from offloadkit.projects.detection import Detection
 from offloadkit.projects.site import Compilers
 from offloadkit.projects.tools import CMake, Make
 from offloadkit.projects.tree import STATE_FILE, is_code, remove
@@ -39,6 +40,7 @@ class Run:
     """
 
     tool: CMake | Make
+    detection: Detection | None
     env: Mapping[str, str]
     jobs: int
     lock: int
@@ -80,6 +82,9 @@ class CellBuild:
         names = {"CXX": str(cell.cxx), "CC": str(cell.cc)}
         names[f"{cell.language.upper()}CXX"] = str(cell.compiler)
         self._env = {**run.env, **names, **external.env(cell), **self._graph.env}
+        # A project may name its compiler bare, as in CXX = icpx.
+        path = os.pathsep.join([str(cell.cxx.parent), *os.get_exec_path(self._env)])
+        self._tools_env = self._env | {"PATH": path}
 
     def __call__(self) -> Built:
         start = time.time()
@@ -155,7 +160,10 @@ class CellBuild:
         site.offload_all.unlink(missing_ok=True)
         site.build.mkdir(exist_ok=True)
         tool.forget_answers(site)
-        ending = self._call("configure", tool.configure_command(site, self._options))
+        if self._run.detection:
+            self._run.detection.seed(self._compilers, self._options, self._tools_env)
+        argv = tool.configure_command(tool.source(site), site.build, self._options)
+        ending = self._call("configure", argv)
         if ending.status:
             if offloaded_all:
                 site.offload_all.touch()
@@ -190,13 +198,11 @@ class CellBuild:
     def _call(self, action: Literal["configure", "build"], argv: list[str], **more: str) -> _Ending:
         log, cwd = self._site.root / f"{action}.log", str(self._folder)
         step = Step(action, self._tool.tree.root.name, tuple(argv), str(log), cwd=cwd)
-        # A project may name its compiler bare, as in CXX = icpx.
-        path = os.pathsep.join([str(self._cell.cxx.parent), *os.get_exec_path(self._env)])
         with self._run.phase(self._graph, step), log.open("wb") as file:
             status = subprocess.call(
                 argv,
                 cwd=cwd,
-                env={**self._env, "PATH": path, "PWD": cwd, **more},
+                env={**self._tools_env, "PWD": cwd, **more},
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,

@@ -16,9 +16,10 @@ from offloadkit.build import BuildResult, CellGraph, Listener, Step, folder
 from offloadkit.build.run import conclude
 from offloadkit.config import Project
 from offloadkit.projects.cell_build import Built, CellBuild, Run
+from offloadkit.projects.detection import Detection
 from offloadkit.projects.site import Compilers, Flags, Site
 from offloadkit.projects.tools import CMake, Make
-from offloadkit.projects.tree import Tree
+from offloadkit.projects.tree import LOCK_FILE, Tree
 from offloadkit.toolchains.stand_in import find_launcher
 
 # A command that waits for its twin in another cell holds no core, so more are under way.
@@ -49,13 +50,16 @@ def build_external(
     at_once = min(len(buildable), _MOST_CELLS_AT_ONCE) or 1
     share = math.ceil(_COMMANDS_PER_CORE * settings.jobs / at_once)
     build_folder.mkdir(parents=True, exist_ok=True)
-    with (build_folder / ".offloadkit-project-lock").open("w") as lock:
+    with (build_folder / LOCK_FILE).open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         tree = Tree.read(external.source)
         tool = CMake(external, tree) if external.tool == "cmake" else Make(external, tree)
         phases = _Phases(listener, settings.jobs)
         env = _environment(settings, build_folder, peers=tree.units)
-        run = Run(tool, env, min(max(share, 2), 2 * settings.jobs), lock.fileno(), phases.phase)
+        detection = Detection(tool) if isinstance(tool, CMake) and at_once > 1 else None
+        run = Run(
+            tool, detection, env, min(max(share, 2), 2 * settings.jobs), lock.fileno(), phases.phase
+        )
         copied = tree.root if tool.copies else None
         builds = [
             CellBuild(

@@ -10,7 +10,7 @@ from offloadkit.build.graph import CellGraph
 from offloadkit.config import Project
 from offloadkit.config.axes import MODES
 from offloadkit.config.external import ProjectCell
-from offloadkit.config.flags import compile_flags
+from offloadkit.config.flags import compile_flags, linker_only_flags
 from offloadkit.files import replace_file
 from offloadkit.toolchains import Invocation
 
@@ -48,12 +48,13 @@ class Site:
 
 @dataclass(frozen=True)
 class Flags:
-    """What a cell adds to a command: `last` after the project's words, the rest before."""
+    """What a cell adds to a command: `last` and `link` after the project's words."""
 
     invocation: Invocation
     mode: Sequence[str]
     first: Sequence[str]
     last: Sequence[str]
+    link: Sequence[str]
 
     @staticmethod
     def of(project: Project, graph: CellGraph) -> "Flags":
@@ -61,8 +62,8 @@ class Flags:
         mode = MODES[cell.mode]
         includes = [f"-I{project.folder / f.removeprefix('-I')}" for f in recipe.includes(cell)]
         first = [*cell.flags[len(mode) :], *includes, *recipe.defines(cell)]
-        last = [*recipe.flags(cell), *project.last_flags, *recipe.link_flags(cell)]
-        return Flags(cell.invocation([*first, *last]), mode, first, last)
+        last = [*recipe.flags(cell), *project.last_flags]
+        return Flags(cell.invocation([*first, *last]), mode, first, last, recipe.link_flags(cell))
 
     def value(self, option: str) -> str:
         """Of an option of the invocation, such as --cuda-path."""
@@ -123,12 +124,18 @@ class Compilers:
 
         def launch(*, links: bool, offload: Sequence[str]) -> str:
             first, last = (
-                words if links else compile_flags(words, for_c=not offloads)
+                [
+                    *compile_flags(words, for_c=not offloads),
+                    *linker_only_flags(words if links else ()),
+                ]
                 for words in (flags.first, flags.last)
             )
             words = [self.launcher, *compiler, *(offload if offloads else ()), *first]
-            if links and offloads and offload:
-                last = [*last, *invocation.libraries]
+            last += flags.link if links else ()
+            if offloads and offload and self.graph.cell.language != "sycl":
+                # CMake names a toolkit too, and mistakes the root of one from conda.
+                toolkit = (word for word in offload if word.startswith("--cuda-path="))
+                last = [*toolkit, *last, *(invocation.libraries if links else ())]
             return f'exec {shlex.join(words)} "$@" {shlex.join(last)}'
 
         return "\n".join(

@@ -118,12 +118,13 @@ class CMake:
             options["CMAKE_HIP_COMPILER_ROCM_ROOT"] = flags.value("--hip-path")
         return options
 
-    def configure_command(self, site: Site, options: Mapping[str, str]) -> list[str]:
-        source = (site.copy if self.copies else self.tree.root) / self.external.subfolder
+    def source(self, site: Site) -> Path:
+        return (site.copy if self.copies else self.tree.root) / self.external.subfolder
+
+    def configure_command(self, source: Path, build: Path, options: Mapping[str, str]) -> list[str]:
         generator = "Ninja" if self.with_ninja else "Unix Makefiles"
         return [
-            *(self.programs[0], "-S", str(source), "-B", str(site.build), "-G", generator),
-            "--no-warn-unused-cli",
+            *(self.programs[0], "-S", str(source), "-B", str(build), "-G", generator),
             *(f"-D{name}={value}" for name, value in options.items()),
         ]
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from offloadkit.build.folder import RESULT_FILE
 
 STATE_FILE = ".offloadkit-state"
+LOCK_FILE = ".offloadkit-project-lock"
 
 _UNITS = re.compile(r"\.(c|cc|cp|cpp|cxx|c\+\+|cu|hip|sycl)$", re.IGNORECASE)
 _HEADERS = re.compile(r"\.(h|hh|hp|hpp|hxx|h\+\+|cuh|ipp|tpp|inl|icc)$", re.IGNORECASE)
@@ -18,7 +19,7 @@ _SKIPPED = re.compile(
     rf"\.(git|hg|svn)|__pycache__|\.offloadkit-.*|{re.escape(RESULT_FILE)}|\.#.*|.*~|\..*\.sw[a-p]"
 )
 # A folder with one of these holds a build, or an environment, and no sources.
-_MARKS = frozenset({STATE_FILE, "CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG", "failed.json"})
+_MARKS = frozenset({STATE_FILE, "CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG"})
 _BINARY = (b"\x7fELF", b"!<arch>", b"BC\xc0\xde")
 
 
@@ -84,7 +85,9 @@ def remove(path: Path) -> None:
 
 def _walk(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
     with os.scandir(folder) as listing:
-        entries = {entry.name: entry for entry in listing if entry.name != STATE_FILE or prefix}
+        entries = {entry.name: entry for entry in listing}
+    if RESULT_FILE in entries or LOCK_FILE in entries:
+        entries.pop("test-output", None)
     if prefix:
         if not _MARKS.isdisjoint(entries):
             return

@@ -61,6 +61,21 @@ def test_cells_and_build_folders_share_stages_despite_debug_info_and_generated_h
     assert workspace.build(*matrix, "--build-dir", "other").document["stages"]["run"] == 0
 
 
+@pytest.mark.parametrize(("before", "shared"), [("", True), ("set(CMAKE_CXX_FLAGS -w)", False)])
+def test_cells_share_the_compilers_identification_and_get_the_same_rules(cmake, before, shared):
+    workspace = cmake("install(TARGETS app)", before=before)
+
+    def configured(*arguments):
+        shutil.rmtree(workspace.folder / "build", ignore_errors=True)
+        folder = Path(workspace.build(*CELL, *arguments).cells["spir64-release-new"]["folder"])
+        names = ("CMakeFiles/rules.ninja", "cmake_install.cmake", "compile_commands.json")
+        identified = "identification" in (folder / "configure.log").read_text()
+        return identified, [(folder / "cmake" / name).read_text() for name in names]
+
+    _, rules = configured("--drivers", "new")
+    assert configured("--drivers", "old,new") == (not shared, rules)
+
+
 def test_a_build_is_that_of_a_clean_folder_after_every_kind_of_change(cmake, printed):
     option = 'set(RATE {} CACHE STRING "")\ntarget_compile_definitions(app PRIVATE RATE=${{RATE}})'
     workspace = cmake()
@@ -289,7 +304,13 @@ def test_cmakes_own_gpu_languages_get_the_cells_compiler_and_arch(
                 add_executable(app fill.cu)
                 set_source_files_properties(fill.cu PROPERTIES LANGUAGE {language})
             """,
-            "fill.cu": "__attribute__((global)) void fill(int *value) { *value = 3; }\nint main() {}",
+            "fill.cu": """
+                #ifdef __HIP__
+                #include <hip/hip_runtime.h>
+                #endif
+                __global__ void fill(int *value) { *value = 3; }
+                int main() {}
+            """,
         }
     )
     cell = workspace.build("--cmake", ".", "--targets", f"{target}:{arch}").cell

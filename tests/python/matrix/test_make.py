@@ -56,6 +56,13 @@ def test_the_private_copy_follows_edits_and_deletions(make, printed, contents):
     assert printed(make("-DRATE=6").build()) == "6"
 
 
+def test_the_users_flags_reach_each_language_that_they_are_for(make, output_of):
+    workspace = make(more="main.o: tool\ntool:\n\t$(CC) more/tool.c -o $@")
+    workspace.write({"app/more/tool.c": "int main(void) { int class = 0; return class; }"})
+    cell = workspace.build("--", "-std=c++20", "-DRATE=__cplusplus/100", "-lm", "-w").cell
+    assert output_of(cell["outputs"][-1]) == "2020"
+
+
 def test_cells_share_stages_though_each_has_its_own_copy(make):
     workspace = make()
     matrix = ("--targets", "amdgcn", "--modes", "debug", "--drivers", "old,new")
