@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from offloadkit.config.checks import choice
+from offloadkit.report.style import WIDTH, wrapped
 from offloadkit.toolchains import Target, find_toolchain, parse_target
 from offloadkit.toolchains.checkup import (
     Device,
@@ -89,7 +90,8 @@ def _device_lines(
     yield from (f"{device.selector}  {device.name}" for device in devices)
     for trial in trials:
         if trial.verdict == "builds" and not trial.runs:
-            yield f"none for {trial.target.name}: {language.cure(trial.target)}"
+            cure = language.cure(trial.target)
+            yield wrapped(f"none for {trial.target.name}: {cure}", 0, WIDTH - 4)
 
 
 def _problem_lines(trial: Trial) -> Iterable[str]:

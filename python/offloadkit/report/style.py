@@ -18,6 +18,15 @@ def paint(text: str, style: str) -> str:
     return f"\x1b[{_CODES[style]}m{text}\x1b[0m"
 
 
+def wrapped(prose: str, indent: int, width: int = WIDTH) -> str:
+    """Later lines are indented. Paths and options stay whole."""
+    import textwrap
+
+    return textwrap.fill(
+        prose, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from offloadkit.report.style import count, duration, is_terminal, paint, short_path
+from offloadkit.report.style import count, duration, is_terminal, paint, short_path, wrapped
 from offloadkit.testing import shell
 from offloadkit.testing.execution import LOG_FILE
 from offloadkit.testing.job import BAD_STATUSES, Job, Result
@@ -119,7 +119,7 @@ def summary(results: Sequence[Result], seconds: float) -> str:
     verdicts = (paint(f"{tally[s]:,} {s}", colour) for s, colour in _COLOURS.items() if tally[s])
     tests = count(len({result.job.name for result in results}), "test")
     unrun = dict.fromkeys(r.verdict.reason for r in results if r.verdict.status == "built")
-    lines = [f"built, but not run: {reason}" for reason in unrun]
+    lines = [wrapped(f"built, but not run: {reason}", 2) for reason in unrun]
     return "\n".join([*lines, f"{tests}: {', '.join(verdicts)} in {duration(seconds)}"])
 
 
