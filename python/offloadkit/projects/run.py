@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from offloadkit import _core
 from offloadkit.build import BuildResult, CellGraph, Listener, Step, folder
 from offloadkit.build.run import conclude
 from offloadkit.config import Project
+from offloadkit.errors import UsageError
 from offloadkit.projects.cell_build import Built, CellBuild, Run
 from offloadkit.projects.detection import Detection
 from offloadkit.projects.site import Compilers, Flags, Site
@@ -25,6 +27,7 @@ from offloadkit.toolchains.stand_in import find_launcher
 # A command that waits for its twin in another cell holds no core, so more are under way.
 _COMMANDS_PER_CORE = 4
 _MOST_CELLS_AT_ONCE = 64
+_SPLITS_A_RECIPE = re.compile(r"""[\s$`'"\\;&|<>()]""")
 _NOT_INHERITED = ("MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKELEVEL", "OFFLOADKIT_RECORDS")
 
 
@@ -46,6 +49,11 @@ def build_external(
     """As `run_build`, for graphs whose steps are known only once the project's tool has run."""
     start, external = time.monotonic(), project.external
     assert external
+    if external.tool == "make" and (special := _SPLITS_A_RECIPE.search(str(build_folder))):
+        raise UsageError(
+            f"Make pastes paths into commands unquoted, and {build_folder} has {special[0]!r} in "
+            "it; name another folder with --build-dir"
+        )
     launcher, buildable = find_launcher(), [graph for graph in graphs if not graph.obstacle]
     at_once = min(len(buildable), _MOST_CELLS_AT_ONCE) or 1
     share = math.ceil(_COMMANDS_PER_CORE * settings.jobs / at_once)

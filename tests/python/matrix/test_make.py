@@ -153,3 +153,10 @@ def test_a_fault_in_the_config_is_shown_with_its_line(make, line, words):
     assert done.returncode == 2
     assert words in done.stderr
     assert "offloadfile.py:3" in done.stderr
+
+
+@pytest.mark.parametrize("folder", ["my builds", "$out"])
+def test_a_build_folder_that_make_would_split_is_refused(make, folder):
+    done = make().offloadkit("build", "--build-dir", folder)
+    assert done.returncode == 2
+    assert "name another folder with --build-dir" in done.stderr
