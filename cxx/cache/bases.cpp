@@ -44,7 +44,7 @@ std::vector<Named> named_paths(const Arguments &words) {
     if (option.ends_with("-prefix-map"))
       path = path.split('=').first;
     const bool folder = matches(option, folder_options);
-    if (words[i].starts_with("-") && !folder && !matches(option, toolchain_options) &&
+    if (words[i].starts_with('-') && !folder && !matches(option, toolchain_options) &&
         option != "-input")
       continue;
     if (path.starts_with("/") && !matches(option, {"-dwarf-debug-flags", "-record-command-line"}))

@@ -84,6 +84,9 @@ Passage::Passage(Key key, Arguments argv, Role role, Site site)
 
 bool Passage::may_write(const std::vector<StoredFile> &outputs) const {
   std::vector<std::string> allowed = declared_outputs(argv);
+  if (role.kind == "archive" && argv.size() > 2 && matches(argv[1], {"r*", "q*", "cr*"}) &&
+      argv[2].ends_with(".a"))
+    allowed.push_back(argv[2]);
   // Without it, an old output would pass for the new one.
   bool has_main = allowed.empty() || is_within(allowed.front(), site.scratch);
   for (const StringRef option : side_output_options)

@@ -112,6 +112,14 @@ def test_a_second_checkout_builds_a_matrix_without_running_a_stage(machines):
     assert results == [(True, results[0][1]), (False, results[0][1])]
 
 
+def test_an_archive_is_shared(machines):
+    for machine in machines[:2]:
+        machine.compile()
+        machine.run("offloadkit-launch", "ar", "rcsD", "all.a", "main.o")
+        assert machine.run("ar", "t", "all.a") == "main.o\n"
+    assert [machine.statistics().stages_run for machine in machines[:2]] == [2, 0]
+
+
 def test_the_python_api_shares_and_has_uploaded_when_it_exits(machines):
     script = "import offloadkit, sys; print([s().reused for s in offloadkit.plan(sys.argv[1:])])"
     argv = (sys.executable, "-c", script, machines[0].compiler, "-Iinclude", "-c", "main.cpp")
