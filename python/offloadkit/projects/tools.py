@@ -1,10 +1,8 @@
 """What differs between CMake and Make: their commands, and which changes they miss."""
 
 import json
-import os
 import re
 import shutil
-import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,13 +24,8 @@ _WRITES_TO_SOURCE = re.compile(
 _INERT = re.compile(r"\.(md|rst|log|out|html|xml|json)$|/$", re.IGNORECASE)
 
 
-def find_program(name: str) -> str | None:
-    folders = [*os.get_exec_path(), sysconfig.get_path("scripts")]
-    return shutil.which(name, path=os.pathsep.join(folders))
-
-
 def required_program(name: str) -> str:
-    if program := find_program(name):
+    if program := shutil.which(name):
         return program
     raise UsageError(f"this project needs {name}, which is not on PATH; install it")
 
@@ -75,7 +68,7 @@ class CMake:
 
     @cached_property
     def programs(self) -> Sequence[str]:
-        return [required_program("cmake"), find_program("ninja") or required_program("make")]
+        return [required_program("cmake"), shutil.which("ninja") or required_program("make")]
 
     @property
     def with_ninja(self) -> bool:

@@ -315,3 +315,24 @@ def test_cmakes_own_gpu_languages_get_the_cells_compiler_and_arch(
     )
     cell = workspace.build("--cmake", ".", "--targets", f"{target}:{arch}").cell
     assert {(image["target"], image["arch"]) for image in cell["images"]} == {(target, arch)}
+
+
+def test_without_ninja_and_with_odd_paths_and_line_ends_the_result_is_the_same(cmake, output_of):
+    workspace = cmake()
+    lists = workspace.folder / "app/CMakeLists.txt"
+    lists.write_bytes(b"\xef\xbb\xbf" + lists.read_bytes().replace(b"\n", b"\r\n"))
+    source = (workspace.folder / "app").rename(workspace.folder / "my é app")
+    programs = workspace.folder / "programs"
+    programs.mkdir()
+    for name in ("cmake", "make", "offloadkit-launch", "ar", "ld", "sh", "uname"):
+        (programs / name).symlink_to(shutil.which(name))
+    workspace.configure('project.cmake("my é app")', '["spir64"], drivers=["old", "new"]')
+
+    def printed():
+        build = workspace.build("--build-dir", "out é", env={"PATH": str(programs)})
+        assert all((Path(c["folder"]) / "cmake/Makefile").exists() for c in build.cells.values())
+        return {output_of(*cell["outputs"]) for cell in build.cells.values()}
+
+    assert printed() == {"3"}
+    (source / "shadow/rate.hpp").write_text("#define RATE 4\n")
+    assert printed() == {"4"}
