@@ -2,7 +2,9 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS
-  cache.cpp conversions.cpp
+  cache.cpp
+  cluster.cpp
+  conversions.cpp
   engine.cpp
   module.cpp
   triage.cpp

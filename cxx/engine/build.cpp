@@ -41,7 +41,7 @@ public:
   Builder(Engine &engine, const std::vector<Command> &commands, const std::string &folder,
           const Progress &progress)
       : engine(engine), commands(commands), progress(progress),
-        receipts(folder + "/.offloadkit-receipts"), nodes(commands.size()),
+        receipts(folder + Receipts::file_name), nodes(commands.size()),
         records(commands.size()) {
     for (size_t position = commands.size(); position-- > 0;) {
       Node &node = nodes[position];

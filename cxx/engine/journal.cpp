@@ -11,13 +11,6 @@ namespace fs = llvm::sys::fs;
 
 namespace offloadkit {
 
-void fields(auto &codec, Record &r) {
-  codec(r.kind, r.tool, r.argv, r.cwd, r.variables, r.exit_code, r.signal, r.timed_out,
-        r.out_of_memory, r.out, r.err, r.outputs, r.reused, r.reason, r.shortcut, r.started,
-        r.seconds, r.run_seconds, r.saved_seconds, r.peak_memory, r.children, r.stages_run,
-        r.stages_reused);
-}
-
 namespace {
 
 constexpr const char *suffix = ".record";

@@ -75,6 +75,34 @@ void Receipts::set(const std::string &output, const std::string &command, const 
   changed = true;
 }
 
+void Receipts::adopt(const Receipts &other, const std::vector<std::string> &outputs) {
+  std::vector<uint32_t> moved(other.facts.size(), UINT32_MAX);
+  for (const std::string &output : outputs) {
+    const Receipt *receipt = other.find(output);
+    if (!receipt)
+      continue;
+    for (uint32_t &position : (receipts[output] = *receipt).facts) {
+      if (moved[position] == UINT32_MAX)
+        moved[position] = intern(other.facts[position]);
+      position = moved[position];
+    }
+    changed = true;
+  }
+}
+
+std::vector<Fact> Receipts::facts_of(const std::vector<std::string> &outputs) const {
+  std::vector<bool> listed(facts.size());
+  std::vector<Fact> found;
+  for (const std::string &output : outputs)
+    if (const Receipt *receipt = find(output))
+      for (const uint32_t position : receipt->facts)
+        if (!listed[position]) {
+          listed[position] = true;
+          found.push_back(facts[position]);
+        }
+  return found;
+}
+
 void Receipts::save() {
   if (!changed)
     return;

@@ -18,6 +18,9 @@ struct Receipt {
 
 class Receipts {
 public:
+  /// Follows the build folder's path.
+  static constexpr const char *file_name = "/.offloadkit-receipts";
+
   /// A file that is missing or damaged gives no receipts.
   explicit Receipts(std::string file);
 
@@ -26,6 +29,11 @@ public:
   /// With an empty `command`, the receipt only tells how long the command takes.
   void set(const std::string &output, const std::string &command, const Outcome &outcome);
   void save();
+
+  /// Takes over what `other` knows of these outputs.
+  void adopt(const Receipts &other, const std::vector<std::string> &outputs);
+  /// Each fact once on which these outputs rest.
+  std::vector<Fact> facts_of(const std::vector<std::string> &outputs) const;
 
 private:
   uint32_t intern(const Fact &fact);

@@ -50,6 +50,14 @@ struct Record {
   void adopt(Record child);
 };
 
+/// What another process gets of a record. The temporary files stay behind.
+void fields(auto &codec, Record &r) {
+  codec(r.kind, r.tool, r.argv, r.cwd, r.variables, r.exit_code, r.signal, r.timed_out,
+        r.out_of_memory, r.out, r.err, r.outputs, r.reused, r.reason, r.shortcut, r.started,
+        r.seconds, r.run_seconds, r.saved_seconds, r.peak_memory, r.children, r.stages_run,
+        r.stages_reused);
+}
+
 /// Seconds since the epoch.
 double now();
 

@@ -199,6 +199,23 @@ def ask_driver(argv: Sequence[str], cwd: str | os.PathLike[str], env: Mapping[st
     The answer is kept until a program, file or variable that it read changes.
     """
 
+class Receipts:
+    """What a build folder knows of its outputs. Only the holder of its lock may `save`."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None: ...
+    def adopt(self, other: Receipts, outputs: Sequence[str]) -> None: ...
+    def save(self) -> None: ...
+    def departures(
+        self, outputs: Sequence[str], cwd: str, env: Mapping[str, str], folder: str
+    ) -> list[tuple[str, str]]:
+        """What the commands saw, outside `folder`, that this process sees otherwise.
+
+        Each is "content" or "presence" with a path, or "variable" with a name.
+        """
+
+def describe_files(paths: Sequence[str]) -> list[str]:
+    """For each path the digest of its content, or "folder", or nothing if it is absent."""
+
 class SharedStatistics:
     @property
     def fetched(self) -> int: ...

@@ -62,3 +62,12 @@ def prefix_of():
 def clang(prefix_of):
     """Upstream clang++ 22, with lld beside it."""
     return prefix_of("clang") / "bin/clang++"
+
+
+@pytest.fixture(scope="session")
+def fake_compiler(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fake")
+    source = REPOSITORY / "tests/fake_compiler/clang.cpp"
+    subprocess.run(["c++", "-std=c++17", source, "-o", folder / "clang++"], check=True)
+    (folder / "ld").symlink_to("clang++")
+    return folder / "clang++"

@@ -7,7 +7,7 @@ that failed is not, and is read again each time.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,10 +23,8 @@ _STAMPS_FILE = ".offloadkit-images"
 
 def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[str, Failure]:
     """The failures of the outputs that lack an image. `links` are the steps that succeeded."""
-    file = folder / _STAMPS_FILE
     # Builds of other cells share the file, so their lines stay.
-    noted = file.read_text(errors="surrogateescape").splitlines() if file.exists() else []
-    passed = {line.partition(" ")[2]: line for line in noted}
+    passed = _noted(folder)
     unchecked = {}
     for graph, step in links:
         if passed.get(step.output) != (stamp := stamp_of(step.output)):
@@ -35,8 +33,24 @@ def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[
     if not unchecked:
         return {}
     failures = _find([*unchecked.values()])
-    replace_file(file, "".join(f"{line}\n" for out, line in passed.items() if out not in failures))
+    _note(folder, (line for output, line in passed.values() if output not in failures))
     return failures
+
+
+def adopt_stamps(folder: Path, other: Path, outputs: Container[str]) -> None:
+    """Spares `folder` the checks that these outputs have passed under another."""
+    if adopted := {output: line for output, line in _noted(other).items() if output in outputs}:
+        _note(folder, (_noted(folder) | adopted).values())
+
+
+def _noted(folder: Path) -> dict[str, str]:
+    file = folder / _STAMPS_FILE
+    lines = file.read_text(errors="surrogateescape").splitlines() if file.exists() else []
+    return {line.partition(" ")[2]: line for line in lines}
+
+
+def _note(folder: Path, lines: Iterable[str]) -> None:
+    replace_file(folder / _STAMPS_FILE, "".join(f"{line}\n" for line in lines))
 
 
 def stamp_of(binary: str) -> str:

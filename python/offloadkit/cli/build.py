@@ -10,6 +10,7 @@ from offloadkit.build import BuildResult, make_graphs, run_build
 from offloadkit.build.documents import build_document
 from offloadkit.build.graph import raise_obstacles
 from offloadkit.cli import matrix_options, on_github
+from offloadkit.cli.cluster_options import add_cluster_options, chosen_cluster
 from offloadkit.cli.json_output import add_json_option, check_destination, json_output
 from offloadkit.report.failures import describe_failures
 from offloadkit.report.progress import Progress
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trace", metavar="FILE", help="write a timeline that Perfetto opens")
     matrix_options.add_matrix_options(parser)
     matrix_options.add_engine_options(parser)
+    add_cluster_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,12 +35,18 @@ def run(arguments: argparse.Namespace) -> int:
         project = matrix_options.chosen_project(arguments)
         folder = matrix_options.chosen_build_folder(project, arguments)
         settings = matrix_options.chosen_settings(arguments)
+        cluster = chosen_cluster(project, arguments)
         graphs = make_graphs(project, matrix_options.chosen_cells(project, arguments), folder)
 
         start = time.time()
         with contextlib.closing(Progress(explain=arguments.explain)) as progress:
             expected, verify = project.expected_failures, arguments.verify
-            if project.external:
+            if cluster and any(graph.steps for graph in graphs):
+                from offloadkit.cluster.building import Order, build_on
+
+                order = Order(expected, folder, matrix_options.settings_maker(arguments), verify)
+                result = build_on(cluster, graphs, order, arguments.jobs, progress)
+            elif project.external:
                 from offloadkit.projects.run import build_external
 
                 result = build_external(project, graphs, folder, settings, progress, verify=verify)

@@ -1,8 +1,9 @@
 """The options that say what to build, and in which cells. Several commands share them."""
 
 import argparse
+import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from offloadkit import _core
@@ -203,7 +204,13 @@ def chosen_build_folder(project: Project, arguments: argparse.Namespace) -> Path
 
 
 def chosen_settings(arguments: argparse.Namespace) -> _core.Settings:
-    return _core.Settings(
+    return settings_maker(arguments)()
+
+
+def settings_maker(arguments: argparse.Namespace) -> Callable[..., _core.Settings]:
+    """It can be sent to a worker, where that machine's variables fill in the rest."""
+    return functools.partial(
+        _core.Settings,
         cache=False if arguments.no_cache else None,
         exact=arguments.exact or None,
         jobs=arguments.jobs,

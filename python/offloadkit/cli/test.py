@@ -6,10 +6,12 @@ import fnmatch
 import re
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from offloadkit.cli import matrix_options, on_github
+from offloadkit.cli.cluster_options import add_cluster_options, chosen_cluster
 from offloadkit.cli.json_output import add_json_option, check_destination, json_output
 from offloadkit.config import CONFIG_NAME, Cell, Project, load_project
 from offloadkit.errors import UsageError
@@ -73,6 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     matrix_options.add_matrix_options(parser)
     matrix_options.add_engine_options(parser)
+    add_cluster_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -81,16 +84,19 @@ def run(arguments: argparse.Namespace) -> int:
     start = time.monotonic()
     with json_output(arguments.json) as write_json:
         options = _options(_project(arguments), arguments)
-        origins = _chosen_jobs(options, arguments)
-        jobs = [job for job, _ in origins]
+        origins: dict[tuple[str, str], Cell] = {}
+
+        def expand(options: Options) -> list[Job]:
+            chosen = _chosen_jobs(options, arguments)
+            origins.update(((job.name, job.cell), cell) for job, cell in chosen)
+            return [job for job, _ in chosen]
+
         if arguments.dry_run:
-            print(*map(terminal.describe_job, jobs), sep="\n")
+            print(*map(terminal.describe_job, expand(options)), sep="\n")
             return 0
-        cores = matrix_options.chosen_settings(arguments).jobs
-        with contextlib.closing(terminal.Progress(verbose=arguments.verbose)) as progress:
-            results = run_jobs(jobs, options.folder, cores, progress.started, progress.finished)
+        results = _results(options, expand, arguments)
         # A run that --cell narrowed cannot answer for the other cells in a report.
-        taken = [cell for _, cell in origins] if arguments.cell and origins else options.cells
+        taken = [*origins.values()] if arguments.cell and origins else options.cells
         write_json(documents.tests_document(results, taken))
         if arguments.junit:
             Path(arguments.junit).write_bytes(documents.junit_document(results))
@@ -101,8 +107,7 @@ def run(arguments: argparse.Namespace) -> int:
         on_github.result(lambda: documents.tests_document(results, taken), home)
 
         def repeat(job: Job) -> str:
-            cell = next(cell for each, cell in origins if each is job)
-            return _repeating_command(job, cell, options, arguments)
+            return _repeating_command(job, origins[job.name, job.cell], options, arguments)
 
         failures = terminal.describe_failures(results, repeat)
         summary = terminal.summary(results, time.monotonic() - start)
@@ -110,6 +115,21 @@ def run(arguments: argparse.Namespace) -> int:
         print(*failures, terminal.cell_table(results), summary, sep="\n\n")
     _raise_obstacles(results)
     return 1 if any(result.verdict.status in BAD_STATUSES for result in results) else 0
+
+
+def _results(
+    options: Options, expand: Callable[[Options], list[Job]], arguments: argparse.Namespace
+) -> list[Result]:
+    cores = matrix_options.chosen_settings(arguments).jobs
+    cluster = chosen_cluster(options.project, arguments)
+    # With a cluster the devices are the workers', but a fault in the tests shows before it starts.
+    jobs = expand(replace(options, devices={}) if cluster else options)
+    with contextlib.closing(terminal.Progress(verbose=arguments.verbose)) as progress:
+        if cluster and jobs:
+            from offloadkit.cluster.testing import run_jobs_on
+
+            return run_jobs_on(cluster, jobs, options, expand, arguments.jobs, progress)
+        return run_jobs(jobs, options.folder, cores, progress.started, progress.finished)
 
 
 def _project(arguments: argparse.Namespace) -> Project:

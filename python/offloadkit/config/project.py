@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from offloadkit import _core
 from offloadkit.config.cell import Condition, Values
 from offloadkit.config.checks import choice, file_name, items, strings
+from offloadkit.config.cluster import Cluster
 from offloadkit.config.external import External, Variables
 from offloadkit.config.flags import checked_flags
 from offloadkit.config.matrix import Matrix
@@ -109,6 +110,7 @@ class Project:
         self.test_paths: list[Path] = []
         self.exclusions: list[Condition] = []
         self.expected_failures: list[ExpectedFailure] = []
+        self.chosen_cluster: Cluster | None = None
 
     def executable(
         self,
@@ -240,6 +242,21 @@ class Project:
             if not (self.folder / path).exists():
                 raise UsageError(f"there is no {path} in {self.folder}; correct the path")
             self.test_paths.append(self.folder / path)
+
+    def cluster(
+        self,
+        cluster: object,
+        *,
+        workers: int = 1,
+        wait: float | None = None,
+        variables: Sequence[str] = (),
+    ) -> None:
+        """Has `build` and `test` run on Dask: a cluster, a function that makes one, or an address.
+
+        Work starts once there are `workers` usable workers, and ends with an error after `wait`
+        seconds without any. `variables` names more of the environment to give them.
+        """
+        self.chosen_cluster = Cluster.parse(cluster, workers, wait, variables)
 
     def append_flags(self, flags: Sequence[str]) -> None:
         """Adds flags that follow, and so overrule, all others. Those after `--` come this way."""

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from lit.TestingConfig import SubstituteCaptures
 from offloadkit import sharing
 from offloadkit.config import Cell
 from offloadkit.testing import shell, tools
-from offloadkit.testing.devices import Device, discover, suited
+from offloadkit.testing.devices import Device, suited
 from offloadkit.testing.features import cell_features, fleet_features
 from offloadkit.testing.options import DEFAULT_TIMEOUT, Options
 from offloadkit.toolchains import Invocation, MissingPart, Target, Unsupported
@@ -67,7 +67,7 @@ class Place:
     def of(cell: Cell, options: Options, *, own_targets: bool) -> "Place":
         devices = suited(options.assumed, cell)
         if not devices and options.phase != "build-only":
-            devices = suited(options.chosen(discover(cell.toolchain)), cell)
+            devices = suited(options.chosen_devices(cell.toolchain), cell)
         try:
             flags = tools.compiler_flags(options.project, cell, with_mode=False)
             invocation = cell.invocation(flags)
@@ -138,16 +138,21 @@ def _features(place: Place, options: Options, path: str) -> set[str]:
     return features | set(options.listed("features"))
 
 
-def _environment(base: dict[str, str], place: Place, options: Options) -> dict[str, str]:
-    toolchain = place.cell.toolchain
-    named = options.listed("extra_system_environment")
-    passed = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON) or k in named}
+def passed_on(named: Container[str]) -> dict[str, str]:
+    """The variables that tests get beside those which lit passes on."""
+    env = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON) or k in named}
     # The store's credentials stay with the carrier: see variables_for_tests.
-    passed = {k: v for k, v in passed.items() if not k.startswith(sharing.STORE)}
-    env = passed | base | toolchain.run_env | {**place.invocation.env, **options.engine_env}
-    env.setdefault("OFFLOADKIT_TIME_LIMIT", str(DEFAULT_TIMEOUT))
+    env = {k: v for k, v in env.items() if not k.startswith(sharing.STORE)}
     if cache := env.get("OFFLOADKIT_CACHE_DIR"):
         env["OFFLOADKIT_CACHE_DIR"] = str(Path(cache).expanduser().absolute())
+    return env
+
+
+def _environment(base: dict[str, str], place: Place, options: Options) -> dict[str, str]:
+    toolchain = place.cell.toolchain
+    passed = passed_on(options.listed("extra_system_environment"))
+    env = passed | base | toolchain.run_env | {**place.invocation.env, **options.engine_env}
+    env.setdefault("OFFLOADKIT_TIME_LIMIT", str(DEFAULT_TIMEOUT))
     # lit turns off the stack dumps in which a compiler names the pass that crashed.
     env.pop("LLVM_DISABLE_CRASH_REPORT", None)
     own = toolchain.probe.libraries.parent / "bin"

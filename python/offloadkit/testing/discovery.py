@@ -62,6 +62,12 @@ def find_tests(paths: Sequence[Path], options: Options) -> Iterator[tuple[Suite,
         raise UsageError("a lit config reported an error; correct it")
 
 
+def inherited_variables() -> dict[str, str]:
+    """What every test gets of this process's environment."""
+    lits = TestingConfig.fromdefaults(_lit_config({})).environment
+    return dialect.passed_on(lits)
+
+
 def _root(folder: Path) -> Path:
     """The nearest folder with a lit.cfg, or else the outermost with a lit.local.cfg."""
     root = folder

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, cast, get_args
 
 from offloadkit.config import Cell, Project
 from offloadkit.config.checks import choice
-from offloadkit.testing.devices import Device
+from offloadkit.testing.devices import Device, discover
 from offloadkit.toolchains import MissingPart, Toolchain
 from offloadkit.toolchains.intel import OCLOC
 from offloadkit.toolchains.stand_in import find_launcher
@@ -22,6 +22,7 @@ class Options:
 
     `with_mode` says that modes were asked for, so that tests get their flags. `timeout` is for each
     line that compiles nothing. `engine_env` has the variables that set up the launchers.
+    `devices` are those of another machine, which is to run the tests.
     """
 
     project: Project
@@ -34,6 +35,7 @@ class Options:
     timeout: float = DEFAULT_TIMEOUT
     engine_env: Mapping[str, str] = field(default_factory=dict)
     launcher: str = field(default_factory=find_launcher)
+    devices: Mapping[Toolchain, Sequence[Device]] | None = None
 
     def is_on(self, parameter: str) -> bool:
         return self.params.get(parameter, "0").lower() not in ("0", "false", "no", "off")
@@ -42,8 +44,9 @@ class Options:
         words = self.params.get(parameter, "").replace(";", ",").split(",")
         return [word.strip() for word in words if word.strip()]
 
-    def chosen(self, devices: Sequence[Device]) -> list[Device]:
+    def chosen_devices(self, toolchain: Toolchain) -> list[Device]:
         """Those that the parameter sycl_devices allows."""
+        devices = discover(toolchain) if self.devices is None else self.devices.get(toolchain, ())
         allowed = set(self.listed("sycl_devices")) or {"all"}
         return [
             device

@@ -5,7 +5,7 @@ import fcntl
 import json
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -26,19 +26,24 @@ def run_jobs(
     cores: int,
     started: Callable[[Job], None],
     finished: Callable[[Result], None],
+    wider_hints: Mapping[str, str] | None = None,
 ) -> list[Result]:
-    """The results are in the order of `jobs`. `started` is called on other threads."""
+    """The results are in the order of `jobs`. `started` is called on other threads.
+
+    `wider_hints` are for the launchers, from a caller that has more jobs than these.
+    """
     hints = {
         "OFFLOADKIT_POOL": str(folder / _POOL_FILE),
         "OFFLOADKIT_JOBS": str(cores),
         "OFFLOADKIT_PEERS": str(len({job.name for job in jobs if not job.verdict})),
+        **(wider_hints or {}),
     }
 
     def run(job: Job) -> Result:
         started(job)
         return Result(job, run_job(job, cores, hints))
 
-    with _locked(folder), ThreadPoolExecutor(cores * _TESTS_PER_CORE) as executor:
+    with locked(folder), ThreadPoolExecutor(cores * _TESTS_PER_CORE) as executor:
         try:
             futures = [executor.submit(run, job) for job in jobs]
             for future in as_completed(futures):
@@ -47,7 +52,7 @@ def run_jobs(
             stop_children(executor)
             raise
         results = [future.result() for future in futures]
-        _remember(folder, results)
+        remember(folder, results)
     return results
 
 
@@ -59,7 +64,7 @@ def last_failures(folder: Path) -> set[tuple[str, str]]:
         return set()
 
 
-def _remember(folder: Path, results: Sequence[Result]) -> None:
+def remember(folder: Path, results: Sequence[Result]) -> None:
     statuses = {(result.job.name, result.job.cell): result.verdict.status for result in results}
     failed = last_failures(folder) - statuses.keys()
     failed |= {key for key, status in statuses.items() if status in BAD_STATUSES}
@@ -67,7 +72,7 @@ def _remember(folder: Path, results: Sequence[Result]) -> None:
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / _LOCK_FILE).open("w") as file:
         try:

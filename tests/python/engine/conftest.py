@@ -12,8 +12,6 @@ import pytest
 
 from offloadkit import _core
 
-TESTS = Path(__file__).parents[2]
-
 
 class Workspace:
     """Compiles each source and links a library. Tests change the attributes between builds."""
@@ -169,15 +167,6 @@ def project(tmp_path, own_cache, clang):
     workspace.write("main.cpp", '#include "rate.hpp"\nint rate() { return RATE; }\n')
     workspace.flags = ["-Ishadow", "-Iinclude"]
     return workspace
-
-
-@pytest.fixture(scope="session")
-def fake_compiler(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fake")
-    source = TESTS / "fake_compiler/clang.cpp"
-    subprocess.run(["c++", "-std=c++17", source, "-o", folder / "clang++"], check=True)
-    (folder / "ld").symlink_to("clang++")
-    return folder / "clang++"
 
 
 @pytest.fixture
