@@ -10,7 +10,7 @@ from statistics import median
 from contenders import Ninja, Offloadkit, timed
 
 CONFIG = """from offloadkit import Matrix, Project
-project = Project(Matrix(targets=["spir64"], toolchains=[{compiler!r}]))
+project = Project(Matrix(targets=["spir64"], toolchains=[{compiler!r}], axes={axes}))
 for part in range({parts}):
     project.shared_library(f"part{{part}}", sources=[f"part{{part}}/*.cpp"])
 """
@@ -30,13 +30,15 @@ def make_compiler(folder):
     return str(folder / "clang++")
 
 
-def make_project(folder, compiler, commands):
-    """Libraries of 99 sources each."""
+def make_project(folder, compiler, commands, cells=1):
+    """Libraries of 99 sources each. `commands` are those of one cell, and no cells share any."""
     for part in range(commands // 100):
         (folder / f"part{part}").mkdir(parents=True)
         for source in range(99):
             (folder / f"part{part}/{source}.cpp").write_text(f"{part} {source}\n")
-    (folder / "offloadfile.py").write_text(CONFIG.format(compiler=compiler, parts=commands // 100))
+    axes = {"copy": {str(n): [f"-DCOPY={n}"] for n in range(cells)}} if cells > 1 else {}
+    config = CONFIG.format(compiler=compiler, parts=commands // 100, axes=axes)
+    (folder / "offloadfile.py").write_text(config)
 
 
 def own_use(contender):
@@ -47,23 +49,30 @@ def own_use(contender):
     return f"{seconds:.2f} s, {processor:.2f} s of CPU, {kibibytes >> 10} MB"
 
 
-print("\n| Commands | Empty cache | Warm cache | Nothing to do | Ninja | Allowed |")
-print("|---|---|---|---|---|---|")
-for commands in (1_000, 10_000):
-    with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
-        make_project(work / "project", make_compiler(work), commands)
-        ours, ninja = (
-            Offloadkit("ours", work / "project", work),
-            Ninja("ninja", work / "project", work),
-        )
-        cold = own_use(ours)
-        ours.new_folder()
-        warm = own_use(ours)
-        ninja.build()
-        idle, check = (median(contender.build() for _ in range(7)) for contender in (ours, ninja))
-        python = median(timed([sys.executable, "-c", "pass"])[0] for _ in range(7))
-        allowed = 5 * check + 10 * python
-        print(
-            f"| {commands:,} | {cold} | {warm} | {idle:.3f} s | {check:.3f} s | {allowed:.3f} s |"
-        )
+def main():
+    print("\n| Commands | Empty cache | Warm cache | Nothing to do | Ninja | Allowed |")
+    print("|---|---|---|---|---|---|")
+    for commands in (1_000, 10_000):
+        with tempfile.TemporaryDirectory() as name:
+            work = Path(name)
+            make_project(work / "project", make_compiler(work), commands)
+            ours, ninja = (
+                Offloadkit("ours", work / "project", work),
+                Ninja("ninja", work / "project", work),
+            )
+            cold = own_use(ours)
+            ours.new_folder()
+            warm = own_use(ours)
+            ninja.build()
+            idle, check = (
+                median(contender.build() for _ in range(7)) for contender in (ours, ninja)
+            )
+            python = median(timed([sys.executable, "-c", "pass"])[0] for _ in range(7))
+            allowed = 5 * check + 10 * python
+            print(
+                f"| {commands:,} | {cold} | {warm} | {idle:.3f} s | {check:.3f} s | {allowed:.3f} s |"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -41,11 +41,11 @@ def run(arguments: argparse.Namespace) -> int:
         start = time.time()
         with contextlib.closing(Progress(explain=arguments.explain)) as progress:
             expected, verify = project.expected_failures, arguments.verify
-            if cluster and any(graph.steps for graph in graphs):
-                from offloadkit.cluster.building import Order, build_on
+            if cluster and not all(graph.obstacle for graph in graphs):
+                from offloadkit.cluster.building import build_on
 
-                order = Order(expected, folder, matrix_options.settings_maker(arguments), verify)
-                result = build_on(cluster, graphs, order, arguments.jobs, progress)
+                maker = matrix_options.settings_maker(arguments)
+                result = build_on(cluster, project, graphs, folder, maker, progress, verify=verify)
             elif project.external:
                 from offloadkit.projects.run import build_external
 

@@ -55,6 +55,7 @@ def chosen_cluster(project: Project, arguments: argparse.Namespace) -> Cluster |
         raise UsageError("--worker-env takes a name alone; set the variable in the environment")
     return replace(
         cluster,
+        jobs=arguments.jobs,
         workers=arguments.workers or cluster.workers,
         wait=arguments.worker_wait or cluster.wait,
         variables=(*cluster.variables, *arguments.worker_env),

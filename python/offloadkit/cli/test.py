@@ -122,13 +122,18 @@ def _results(
 ) -> list[Result]:
     cores = matrix_options.chosen_settings(arguments).jobs
     cluster = chosen_cluster(options.project, arguments)
+    if cluster and _has_ctest(options.project) and not arguments.paths:
+        raise UsageError(
+            "CTest does not run on a cluster; use it for `offloadkit build`, and then run "
+            "`offloadkit test --run-only --scheduler none` where the device is"
+        )
     # With a cluster the devices are the workers', but a fault in the tests shows before it starts.
     jobs = expand(replace(options, devices={}) if cluster else options)
     with contextlib.closing(terminal.Progress(verbose=arguments.verbose)) as progress:
         if cluster and jobs:
             from offloadkit.cluster.testing import run_jobs_on
 
-            return run_jobs_on(cluster, jobs, options, expand, arguments.jobs, progress)
+            return run_jobs_on(cluster, jobs, options, expand, progress)
         return run_jobs(jobs, options.folder, cores, progress.started, progress.finished)
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from offloadkit import sharing
 from offloadkit.cluster.connection import Connection, Lost, Refused, Worker
 from offloadkit.cluster.crew import Crew
 from offloadkit.cluster.desk import Desk
@@ -57,10 +58,8 @@ class _Attempt:
     future: Any
 
 
-def dispatch(
-    cluster: Cluster, work: Work, folder: Path, survey: Callable[[Path], Survey], jobs: int | None
-) -> None:
-    """The caller holds the lock of `folder`. `jobs` overrides the workers' numbers of threads."""
+def dispatch(cluster: Cluster, work: Work, folder: Path, survey: Callable[[Path], Survey]) -> None:
+    """The caller holds the lock of `folder`."""
     for desk in Desk.all_in(folder):
         # The shard of a client that was killed may still be writing the outputs.
         _vacate(desk, time.monotonic() + _SECONDS_TO_STOP)
@@ -69,7 +68,7 @@ def dispatch(
         stack.callback((front := Desk.create(folder)).remove)
         variables = Variables(cluster.variables)
         crew = Crew(connection, survey(front.folder), variables)
-        dispatcher = _Dispatcher(connection, crew, work, folder, variables, jobs)
+        dispatcher = _Dispatcher(connection, crew, work, folder, variables, cluster.jobs)
         stack.callback(dispatcher.stop)
         dispatcher.run(cluster.workers)
 
@@ -89,9 +88,9 @@ class _Dispatcher:
         self._attempts: dict[Worker, _Attempt] = {}
         self._losses = Counter[str]()
         self._woken = threading.Event()
+        self._demand = connection.ask_for_workers()
 
     def run(self, least_workers: int) -> None:
-        self._demand = self._connection.ask_for_workers()
         begun, last_busy = False, time.monotonic()
         while True:
             self._woken.clear()
@@ -186,7 +185,7 @@ def _work_at(desk: Desk, function: Callable[[Desk, int], object], cores: str, co
     """Runs on a worker. Those that have the same cores draw on one pool."""
     pool = Path(tempfile.gettempdir(), f"offloadkit-{os.getuid()}", f"pool-{cores}")
     os.environ["OFFLOADKIT_POOL"] = str(pool)
-    with desk.occupied():
+    with desk.occupied(), sharing.as_one_build():
         return function(desk, count)
 
 

@@ -67,7 +67,7 @@ def _started(source: Any, stack: contextlib.ExitStack) -> Any:
     if callable(source):
         check_source(source := source())
         if not isinstance(source, str):
-            stack.callback(source.close)
+            stack.callback(_close_cluster, source)
     if isinstance(source, distributed.SpecCluster):
         _dask.SpecCluster.sync(source, _submit_jobs, source)
     return source
@@ -100,6 +100,12 @@ async def _greet(address: str, timeout: float) -> None:
     """A client's own time limit does not cover the wait for the other side's greeting."""
     arguments = _dask.Security().get_connection_args("client")
     await (await _dask.comm.connect(address, timeout, **arguments)).close()
+
+
+def _close_cluster(cluster: Any) -> None:
+    # Having cancelled the jobs, Dask asserts that each of them had started.
+    with contextlib.suppress(AssertionError):
+        cluster.close()
 
 
 def _close(client: Any) -> None:

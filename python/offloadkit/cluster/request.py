@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import offloadkit
-from offloadkit import _core
+from offloadkit import _core, sharing
 
 # What steers compilers, linkers, tests and the engine. Whatever tells of one machine, such as its
 # devices or its cache, is not among them.
@@ -42,6 +42,11 @@ class Variables:
 
     def request(self, function: Callable[[], object]) -> "Request":
         values = {name: value for name, value in os.environ.items() if self.travels(name)}
+        # Any other store comes with credentials, so the workers' own settings hold.
+        if os.environ.get(sharing.STORE, "").startswith("/"):
+            values[sharing.STORE] = os.environ[sharing.STORE]
+        if _core.shared_store()[1]:
+            values[sharing.READ_ONLY] = "1"
         os.umask(umask := os.umask(0o22))
         return Request(function, self, values, umask)
 

@@ -95,7 +95,8 @@ def drivers_of(cells: Iterable[Cell], words: Iterable[str]) -> list[Driver]:
             invocation = cell.invocation()
         except (MissingPart, Unsupported):
             continue
-        argv = (str(cell.toolchain.compiler), *invocation.compile_flags, *native)
+        probe = cell.toolchain.probe
+        argv = (str(probe.path), *probe.switch, *invocation.compile_flags, *native)
         drivers[Driver(argv, tuple(invocation.env.items()))] = None
     return [*drivers]
 

@@ -43,7 +43,6 @@ def run_jobs_on(
     jobs: Sequence[Job],
     options: Options,
     expand: Callable[[Options], Sequence[Job]],
-    cores: int | None,
     listener: Listener,
 ) -> list[Result]:
     """Does what `run_jobs` does with `jobs`, as `expand` gives them for the workers' devices."""
@@ -52,7 +51,7 @@ def run_jobs_on(
     )
     work = _Testing(options, expand, Variables(cluster.variables), listener)
     with run.locked(options.folder):
-        dispatch(cluster, work, options.folder, functools.partial(_survey, options, jobs), cores)
+        dispatch(cluster, work, options.folder, functools.partial(_survey, options, jobs))
         results = [work.results[key] for key in work.best]
         run.remember(options.folder, results)
     return results

@@ -10,13 +10,17 @@ from offloadkit.errors import UsageError
 
 @dataclass(frozen=True)
 class Cluster:
-    """`source` is a scheduler's address, a Dask cluster, or a function that gives either."""
+    """`source` is a scheduler's address, a Dask cluster, or a function that gives either.
+
+    `jobs` overrides the workers' numbers of threads.
+    """
 
     source: object
     workers: int = 1
     wait: float | None = None
     variables: tuple[str, ...] = ()
     origin: Origin | None = None
+    jobs: int | None = None
 
     @staticmethod
     def parse(

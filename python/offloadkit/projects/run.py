@@ -24,6 +24,8 @@ from offloadkit.projects.tools import CMake, Make
 from offloadkit.projects.tree import LOCK_FILE, Tree
 from offloadkit.toolchains.stand_in import find_launcher
 
+LOCK_FILE = ".offloadkit-project-lock"
+
 # A command that waits for its twin in another cell holds no core, so more are under way.
 _COMMANDS_PER_CORE = 4
 _MOST_CELLS_AT_ONCE = 64
@@ -93,8 +95,9 @@ def build_external(
 
 
 def _environment(settings: _core.Settings, build_folder: Path, peers: int) -> dict[str, str]:
+    pool = os.environ.get("OFFLOADKIT_POOL") or str(build_folder / ".offloadkit-pool")
     return {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | {
-        "OFFLOADKIT_POOL": str(build_folder / ".offloadkit-pool"),
+        "OFFLOADKIT_POOL": pool,
         "OFFLOADKIT_JOBS": str(settings.jobs),
         "OFFLOADKIT_PEERS": str(max(peers, 1)),
         "OFFLOADKIT_NO_CACHE": str(int(not settings.cache)),

@@ -66,9 +66,39 @@ def test_output_json_binaries_and_reproducer_are_those_of_a_local_build(workspac
     own_cache = {"OFFLOADKIT_CACHE_DIR": str(workspace.folder / "cache")}
     local = workspace.build("--verify", status=1, env=own_cache)
     assert binaries(local) == made
+    for name, cell in local.cells.items():
+        assert without_measures(cell) == without_measures(remote.cells[name])
     assert without_measures(local.document) == without_measures(remote.document)
     assert lines_of(local.text) == lines_of(remote.text)
     assert sorted((workspace.folder / "build").rglob("*")) == files
+
+
+def test_a_cmake_project_is_built_with_what_the_configs_functions_say(workspace, pair):
+    lists = (
+        "cmake_minimum_required(VERSION 3.20)\nproject(k CXX)\nadd_library(${NAME} SHARED k.cpp)"
+    )
+    workspace.write({"k/k.cpp": KERNEL, "k/CMakeLists.txt": lists})
+    workspace.configure(
+        'project.cmake("k", options=lambda cell: {"NAME": cell.target})',
+        '["nvptx", "amdgcn"], drivers=["old"]',
+    )
+    remote = workspace.build(*pair.options)
+    names = [Path(file).name for cell in remote.cells.values() for file in cell["outputs"]]
+    assert names == ["libnvptx.so", "libamdgcn.so"]
+    assert "configure k" in remote.text
+    assert workspace.build().document["stages"]["run"] == 0
+    refused = workspace.offloadkit("test", *pair.options)
+    assert refused.returncode == 2
+    assert "CTest does not run on a cluster" in refused.stderr
+
+
+def test_workers_fill_the_clients_shared_folder_unless_it_is_read_only(faked, pair, tmp_path):
+    env = {"OFFLOADKIT_SHARED_CACHE": "store"}
+    (tmp_path / "store").mkdir()
+    faked(["a"]).build(*pair.options, env=env | {"OFFLOADKIT_SHARED_CACHE_READ_ONLY": "1"})
+    assert not any(path.is_file() for path in (tmp_path / "store").rglob("*"))
+    faked(["b"]).build(*pair.options, env=env)
+    assert any(path.is_file() for path in (tmp_path / "store").rglob("*"))
 
 
 def test_shards_run_at_once_and_either_side_finds_the_others_work_done(faked, pair, tmp_path):
