@@ -70,7 +70,8 @@ def main():
             python = median(timed([sys.executable, "-c", "pass"])[0] for _ in range(7))
             allowed = 5 * check + 10 * python
             print(
-                f"| {commands:,} | {cold} | {warm} | {idle:.3f} s | {check:.3f} s | {allowed:.3f} s |"
+                f"| {commands:,} | {cold} | {warm} "
+                f"| {idle:.3f} s | {check:.3f} s | {allowed:.3f} s |"
             )
 
 

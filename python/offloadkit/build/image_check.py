@@ -33,7 +33,7 @@ def check_images(links: Iterable[tuple[CellGraph, Step]], folder: Path) -> dict[
     if not unchecked:
         return {}
     failures = _find([*unchecked.values()])
-    _note(folder, (line for output, line in passed.values() if output not in failures))
+    _note(folder, (line for output, line in passed.items() if output not in failures))
     return failures
 
 

@@ -50,6 +50,12 @@ class Crew:
         """How many workers there are, or will be once a batch system has started them."""
         return max(len(self.admitted), self._connection.planned_workers() - len(self.refused))
 
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether every worker that the config's cluster will ever have is refused."""
+        planned = self._connection.planned_workers()
+        return 0 < planned <= len(self.refused) and not self.admitted and not self._asked
+
     def cores_of(self, worker: Worker) -> int:
         """The threads of all workers that run on the same cores, which they share."""
         cores = self.admitted[worker].cores

@@ -104,7 +104,8 @@ class _Dispatcher:
             if not self._attempts:
                 if begun and not self._work.waiting():
                     return
-                if time.monotonic() - last_busy > self._connection.wait:
+                idle = time.monotonic() - last_busy
+                if idle > self._connection.wait or self._crew.is_hopeless:
                     raise self._shortage(begun, least_workers)
             self._woken.wait(0.1 if begun else 0.02)
 
@@ -173,12 +174,13 @@ class _Dispatcher:
             lack += f" for {_some(self._work.waiting())}"
         elif self._crew.admitted:
             lack = f"fewer than {least_workers} usable workers"
-        lines = [
+        cause = (
             f"the scheduler at {self._connection.address} has had {lack} in "
-            f"{self._connection.wait:g} s; start some, or allow more time with --worker-wait",
-            *self._crew.describe(),
-        ]
-        return UsageError("\n  ".join(lines))
+            f"{self._connection.wait:g} s; start some, or allow more time with --worker-wait"
+        )
+        if self._crew.is_hopeless:
+            cause = "no worker of the cluster is usable; give them what docs/clusters.md lists"
+        return UsageError("\n  ".join([cause, *self._crew.describe()]))
 
 
 def _work_at(desk: Desk, function: Callable[[Desk, int], object], cores: str, count: int) -> object:

@@ -68,10 +68,24 @@ def test_a_job_that_the_batch_system_turns_down_is_an_error_in_its_words(faked, 
 
 def test_a_cluster_object_is_used(faked):
     more = """from distributed import LocalCluster
-project.cluster(LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"))"""
-    done = faked(["a"], more=more).offloadkit("build", "--workers", 2, "--worker-wait", "1s")
-    assert "fewer than 2" in done.stderr or "no usable" in done.stderr
-    assert faked(["a"], more=more).build().cell["status"] == "passed"
+loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+project.cluster(LocalCluster(n_workers=1, env={"OFFLOADKIT_WORKER": "own"}, **loopback))"""
+    workspace = faked(["a"], more=more)
+    workspace.write({"t/a.test": "RUN: printenv OFFLOADKIT_WORKER > %s.ran\nRUN: %clangxx -c %s\n"})
+    done = workspace.offloadkit("test", "t")
+    assert done.returncode == 0, done.stderr
+    assert (workspace.folder / "t/a.test.ran").read_text() == "own\n"
+
+
+def test_a_cluster_whose_workers_are_all_refused_is_not_waited_for(faked, batch_system, tmp_path):
+    more = BATCH.format(kind="SLURM", start="scale(jobs=1)")
+    prologue = 'nanny=False, job_script_prologue=["export PYTHONPATH=$PWD/other"],'
+    workspace = faked(["a"], more=more.replace("nanny=False,", prologue))
+    workspace.write({"other/offloadkit.py": ""})
+    done = workspace.finish(workspace.start("build", env=batch_system), patience=120)
+    assert done.returncode == 2
+    assert "no worker of the cluster is usable" in done.stderr
+    assert (tmp_path / "cancelled").exists()
 
 
 def test_only_a_real_run_calls_the_function(faked):

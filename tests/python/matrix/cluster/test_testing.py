@@ -54,7 +54,7 @@ def test_a_test_waits_for_a_successor_with_the_device_and_finished_ones_stand(wo
     script = "touch begun; until [ -e $0/gate ]; do sleep 0.1; done"
     workspace.write(
         {
-            "t/a.test": "RUN: %{run} echo ran >> %S/log\n",
+            "t/a.test": "RUN: %{run} printenv OFFLOADKIT_WORKER >> %S/log\n",
             "t/b.test": f"RUN: %{{run}} sh -c '{script}' %S\n",
         }
     )
@@ -68,4 +68,4 @@ def test_a_test_waits_for_a_successor_with_the_device_and_finished_ones_stand(wo
     (workspace.folder / "t/gate").touch()
     site.add("heir")
     assert "2 tests: 2 passed" in workspace.finish(client).stdout
-    assert (workspace.folder / "t/log").read_text() == "ran\n"
+    assert (workspace.folder / "t/log").read_text() == "doomed\n"
