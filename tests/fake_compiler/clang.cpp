@@ -101,7 +101,7 @@ std::string obey(const std::string &source, const Command &command) {
 
 void print_plan(const std::string &self, Command command) {
   for (std::string &input : command.inputs)
-    if (!command.compile && input.find(".cpp") != std::string::npos) {
+    if (!command.compile && input.size() > 4 && input.rfind(".cpp") == input.size() - 4) {
       const std::string object = getenv("TMPDIR") + ("/" + input + ".o");
       print_plan(self, {{input}, object, true, true, command.sycl});
       input = object;

@@ -41,9 +41,9 @@ def lines_of(text):
 
 
 def test_output_json_binaries_and_reproducer_are_those_of_a_local_build(workspace, pair):
-    workspace.write({"my kernel é.cpp": KERNEL})
+    workspace.write({"my sources é/k.cpp": KERNEL})
     workspace.configure(
-        'project.shared_library("k", sources=["*.cpp"])',
+        'project.shared_library("k", sources=["my*/*.cpp"])',
         '["nvptx", "amdgcn"], modes=["debug", "release"], drivers=["old"]',
     )
 
