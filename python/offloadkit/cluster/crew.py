@@ -9,7 +9,7 @@ from offloadkit.cluster.request import Variables
 from offloadkit.cluster.survey import Answer, Survey, difference
 
 _SECONDS_BETWEEN_ROLL_CALLS = 0.25
-_SECONDS_FOR_STRAGGLERS = 10
+_SECONDS_FOR_STRAGGLERS = 60
 
 
 class Crew:

@@ -39,7 +39,10 @@ def batch_system(workspace):
 
 @pytest.mark.parametrize(
     ("kind", "start", "directive"),
-    [("SLURM", "scale(jobs=1)", "#SBATCH"), ("PBS", "adapt(maximum_jobs=1)", "#PBS")],
+    [
+        ("SLURM", "scale(jobs=1)", "#SBATCH"),
+        pytest.param("PBS", "adapt(maximum_jobs=1)", "#PBS", marks=pytest.mark.long),
+    ],
 )
 def test_a_batch_systems_jobs_are_submitted_used_and_cancelled(
     faked, pair, batch_system, tmp_path, kind, start, directive
@@ -57,6 +60,7 @@ def test_a_batch_systems_jobs_are_submitted_used_and_cancelled(
     assert (tmp_path / "cancelled").read_text() == (tmp_path / "submitted").read_text()
 
 
+@pytest.mark.long
 def test_a_job_that_the_batch_system_turns_down_is_an_error_in_its_words(faked, batch_system):
     workspace = faked(["a"], more=BATCH.format(kind="SLURM", start="scale(jobs=1)"))
     workspace.write({"bin/sbatch": "#!/bin/sh\necho invalid partition >&2\nexit 1\n"})
@@ -77,6 +81,7 @@ project.cluster(LocalCluster(n_workers=1, env={"OFFLOADKIT_WORKER": "own"}, **lo
     assert (workspace.folder / "t/a.test.ran").read_text() == "own\n"
 
 
+@pytest.mark.long
 def test_a_cluster_whose_workers_are_all_refused_is_not_waited_for(faked, batch_system, tmp_path):
     more = BATCH.format(kind="SLURM", start="scale(jobs=1)")
     prologue = 'nanny=False, job_script_prologue=["export PYTHONPATH=$PWD/other"],'

@@ -63,6 +63,7 @@ def test_the_compilers_of_a_killed_client_stop(faked, pair, tmp_path):
     pair.eventually(lambda: are_gone(compilers))
 
 
+@pytest.mark.long
 def test_a_scheduler_that_dies_is_an_error(faked, site, tmp_path):
     workspace = faked([f"await {tmp_path / 'never'}"])
     client = workspace.start("build", *site.add("orphan").options)
@@ -75,6 +76,7 @@ def test_a_scheduler_that_dies_is_an_error(faked, site, tmp_path):
     assert are_gone(compilers)
 
 
+@pytest.mark.long
 def test_work_that_kills_whoever_does_it_is_given_up(workspace, pair):
     workspace.write({"t/a.test": "RUN: sh -c 'kill -9 $PPID'\n"})
     done = workspace.offloadkit("test", "t", "--targets", "nvptx", "--build-only", *pair.options)
