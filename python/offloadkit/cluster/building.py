@@ -26,7 +26,8 @@ from offloadkit.cluster.survey import Survey, drivers_of, paths_in
 from offloadkit.config import Project
 from offloadkit.config.cluster import Cluster
 from offloadkit.config.project import ExpectedFailure
-from offloadkit.projects.run import LOCK_FILE, PhaseListener, build_external
+from offloadkit.projects.run import PhaseListener, build_external
+from offloadkit.projects.tree import LOCK_FILE
 
 # More shards than workers even out the load and leave some for latecomers, but a small shard
 # cannot keep a worker's cores busy.

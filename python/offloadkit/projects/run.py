@@ -24,8 +24,6 @@ from offloadkit.projects.tools import CMake, Make
 from offloadkit.projects.tree import LOCK_FILE, Tree
 from offloadkit.toolchains.stand_in import find_launcher
 
-LOCK_FILE = ".offloadkit-project-lock"
-
 # A command that waits for its twin in another cell holds no core, so more are under way.
 _COMMANDS_PER_CORE = 4
 _MOST_CELLS_AT_ONCE = 64
