@@ -27,7 +27,8 @@ target_link_options(pipeline PRIVATE -fsycl "SHELL:${{OFFLOAD_LINK}}")
 
 class Built(Contender):
     def programs(self):
-        return {path.relative_to(self.folder).parts[0] for path in self.folder.rglob("*.so")}
+        libraries = self.folder.rglob("libpipeline.so")
+        return {path.relative_to(self.folder).parts[0] for path in libraries}
 
 
 class Ours(Built, Offloadkit):
@@ -56,6 +57,7 @@ class CMake(Built):
             options = {
                 "CMAKE_CXX_COMPILER": cell.toolchain.compiler,
                 "CMAKE_BUILD_TYPE": cell.mode.title(),
+                "CMAKE_CXX_FLAGS": shlex.join(cell.flags),
                 "CMAKE_CXX_COMPILER_LAUNCHER": "ccache" if self.name == "ccache" else "",
                 "OFFLOAD_COMPILE": shlex.join(invocation.compile_flags),
                 "OFFLOAD_LINK": shlex.join(invocation.link_flags),

@@ -77,6 +77,7 @@ class CellBuild:
         self._compilers, self._run, self._tool = compilers, run, run.tool
         self._graph, self._site, self._cell = compilers.graph, compilers.site, compilers.cell
         self._folder = run.tool.folder(self._site)
+        self._state, self._copy_edited = _State(), False
         cell, external = self._cell, run.tool.external
         self._options = run.tool.defaults(cell, compilers.flags) | external.options(cell)
         names = {"CXX": str(cell.cxx), "CC": str(cell.cc)}
@@ -95,7 +96,13 @@ class CellBuild:
             return Built(
                 self._graph, [], [*filter(None, [faults.of_tool(*ending, ())])], frozenset()
             )
-        return self._outcome(self._build(), start)
+        ending = self._build()
+        # In a copy, dependency files spell a generated header otherwise than its rule does, so the
+        # tool may have made it again and left its readers alone.
+        if self._copy_edited and not ending.status:
+            self._expire()
+            ending = self._build()
+        return self._outcome(ending, start)
 
     def _prepare(self) -> _Ending | None:
         """Gives how the configuration ended, if there was one."""
@@ -125,7 +132,7 @@ class CellBuild:
         if tool.copies and old.copied != new.copied:
             self._save(_State())
             tool.tree.copy_to(site.copy, old.copied)
-        self._state = new
+        self._state, self._copy_edited = new, bool(old.copied) and old.copied != new.copied
         if not self._expire() and isinstance(tool, Make):
             self._empty()
             tool.tree.copy_to(site.copy, {})

@@ -35,6 +35,10 @@ if [ "$shares" ] && [ ! "$exact" ]; then
     previous=
     for word; do
       shift
+      # A probe is built once, and its dependency file would hold its random name.
+      case $probes,$previous,$word in
+      1,*,-MD | 1,*,-M[TF] | 1,-M[TF],*) previous=$word && continue ;;
+      esac
       option= path=
       case $previous,$word in
       -I,* | -isystem,* | -iquote,*) path=$word ;;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import time
@@ -208,6 +209,23 @@ def test_intels_own_package_and_checks_that_compile_work(cmake, printed):
     build = workspace.build(*CELL)
     assert printed(build) == "13"
     assert build.cell["images"]
+
+
+def test_the_compiles_of_configure_checks_are_reused_in_another_folder(cmake, tmp_path):
+    workspace = cmake("""
+        include(CheckCXXSourceCompiles)
+        check_cxx_source_compiles("int main() {}" GOOD)
+        message(FATAL_ERROR "${GOOD}")
+    """)
+    env = {"OFFLOADKIT_CACHE_DIR": str(tmp_path / "cache")}
+
+    def stages_run(folder):
+        workspace.build(*CELL, "--build-dir", folder, env=env, status=1)
+        statistics = workspace.offloadkit("cache", env=env).stdout
+        return int(re.search(r"(\d+) run", statistics)[1])
+
+    first = stages_run("first")
+    assert stages_run("second") - first == 1  # The check's link, whose output has a random name.
 
 
 def test_an_interrupted_configuration_is_not_taken_for_a_finished_one(cmake, printed):

@@ -63,6 +63,16 @@ def test_the_users_flags_reach_each_language_that_they_are_for(make, output_of):
     assert output_of(cell["outputs"][-1]) == "2020"
 
 
+def test_a_header_that_the_build_makes_again_reaches_its_readers(make, printed):
+    rule = (
+        "main.o: | shadow/rate.hpp\nshadow/rate.hpp: rate.json\n\techo '#define RATE' `cat $<` >$@"
+    )
+    workspace = make(more=rule)
+    for rate in "78":
+        workspace.write({"app/rate.json": rate})
+        assert printed(workspace.build()) == rate
+
+
 def test_cells_share_stages_though_each_has_its_own_copy(make):
     workspace = make()
     matrix = ("--targets", "amdgcn", "--modes", "debug", "--drivers", "old,new")
