@@ -20,7 +20,7 @@ add_library(offloadkit_image STATIC
   places.cpp
   supplied.cpp
 )
-target_link_libraries(offloadkit_image PUBLIC LLVMAsmParser LLVMBitReader LLVMObject)
+target_link_libraries(offloadkit_image PUBLIC offloadkit_plan LLVMAsmParser LLVMBitReader LLVMObject)
 # Every file includes the same heavy headers of LLVM, so they are compiled as one.
 set_target_properties(offloadkit_image PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -1,5 +1,7 @@
 #include "image/image.h"
 
+#include "plan/unit_id.h"
+
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Demangle/Demangle.h>
 
@@ -33,7 +35,7 @@ bool is_device_target(StringRef target) {
 std::string readable_name(StringRef symbol) {
   // DPC++ appends this to the mangled name of a kernel that it clones.
   StringRef clone = symbol.consume_back("_with_offset") ? "_with_offset" : "";
-  std::string demangled = demangle(symbol);
+  std::string demangled = demangle(without_unit_id(symbol));
   StringRef name = demangled;
   name.consume_front("typeinfo name for ");
   return (name + clone).str();

@@ -26,4 +26,12 @@ Arguments unit_identity(const Arguments &front_end, Arguments command, llvm::Str
   return command;
 }
 
+llvm::StringRef without_unit_id(llvm::StringRef symbol) {
+  llvm::StringRef name = symbol.rtrim("0123456789abcdef");
+  for (const char *mark : {".intern.", ".static.", "__intern__", "__static__"})
+    if (name.consume_back(mark))
+      return name;
+  return symbol;
+}
+
 } // namespace offloadkit

@@ -14,4 +14,7 @@ constexpr const char *unit_id_option = "-cuid=";
 /// in one link differ in it. `command` has no response files.
 Arguments unit_identity(const Arguments &front_end, Arguments command, llvm::StringRef cwd);
 
+/// A kernel or variable that is private to its unit gets the id as a suffix, which this removes.
+llvm::StringRef without_unit_id(llvm::StringRef symbol);
+
 } // namespace offloadkit

@@ -9,4 +9,4 @@ add_library(offloadkit_triage STATIC
   shape.cpp
   signature.cpp
 )
-target_link_libraries(offloadkit_triage PUBLIC LLVMSupport LLVMDemangle)
+target_link_libraries(offloadkit_triage PUBLIC offloadkit_plan LLVMDemangle)

@@ -1,5 +1,7 @@
 #include "triage/names.h"
 
+#include "plan/unit_id.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
@@ -136,7 +138,7 @@ StringRef pass_name(StringRef pass) {
 StringRef unquoted_symbol(StringRef symbol) { return symbol.trim("@\"'`, "); }
 
 std::string source_name(StringRef symbol) {
-  symbol = unquoted_symbol(symbol);
+  symbol = without_unit_id(unquoted_symbol(symbol));
   if (symbol.starts_with("_ZTS"))
     symbol.consume_back("_with_offset");
   std::string text = demangled(symbol);

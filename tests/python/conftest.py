@@ -71,3 +71,9 @@ def fake_compiler(tmp_path_factory):
     subprocess.run(["c++", "-std=c++17", source, "-o", folder / "clang++"], check=True)
     (folder / "ld").symlink_to("clang++")
     return folder / "clang++"
+
+
+@pytest.fixture(scope="session")
+def bare_gpu():
+    """Flags with which CUDA and HIP compile without their headers."""
+    return ["-nogpuinc", "-include", str(Path(__file__).with_name("bare_gpu.hpp"))]

@@ -14,6 +14,7 @@ from offloadkit.cli import matrix_options, on_github
 from offloadkit.cli.cluster_options import add_cluster_options, chosen_cluster
 from offloadkit.cli.json_output import add_json_option, check_destination, json_output
 from offloadkit.config import CONFIG_NAME, Cell, Project, load_project
+from offloadkit.config.expand import as_built
 from offloadkit.errors import UsageError
 from offloadkit.report.style import short_path
 from offloadkit.testing import devices, documents, terminal
@@ -167,13 +168,16 @@ def _options(project: Project, arguments: argparse.Namespace) -> Options:
     engine_env = {"OFFLOADKIT_TIME_LIMIT": str(limit)} if (limit := arguments.time_limit) else {}
     engine_env |= {"OFFLOADKIT_NO_CACHE": "1"} if arguments.no_cache else {}
     engine_env |= {"OFFLOADKIT_EXACT": "1"} if arguments.exact else {}
+    cells = matrix_options.chosen_cells(project, arguments)
+    folder = matrix_options.chosen_build_folder(project, arguments) / "test-output"
+    phase = arguments.phase or phase_of(params)
     return Options(
         project,
-        matrix_options.chosen_cells(project, arguments),
-        matrix_options.chosen_build_folder(project, arguments) / "test-output",
+        [as_built(cell, folder) for cell in cells] if phase == "run-only" else cells,
+        folder,
         with_mode=bool(arguments.modes) or project.matrix.names_modes,
         params=params,
-        phase=arguments.phase or phase_of(params),
+        phase=phase,
         assumed=[devices.assume(name) for name in arguments.assume_device],
         timeout=arguments.timeout,
         engine_env=engine_env,

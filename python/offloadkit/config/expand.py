@@ -121,6 +121,19 @@ def retarget(cell: Cell, targets: tuple[Target, ...]) -> Cell:
     )
 
 
+def as_built(cell: Cell, folder: Path) -> Cell:
+    """The cell under the driver that has outputs in `folder`, if it was left to the compiler.
+
+    The machine that built them may have had another compiler than this one has.
+    """
+    named = f"-{cell.mode}-{DEFAULT_DRIVER}" not in cell.portable_id
+    if named or (folder / cell.id).exists():
+        return cell
+    other = "new" if cell.driver == "old" else "old"
+    name = cell.id.replace(f"-{cell.mode}-{cell.driver}", f"-{cell.mode}-{other}", 1)
+    return replace(cell, id=name, driver=other) if (folder / name).exists() else cell
+
+
 def _leading(languages: Sequence[str], device: _Device) -> str:
     """The language of a cell's toolchain. One clang serves all but SYCL."""
     able = (name for name in languages if LANGUAGES[name].served(device.targets, device.codegen))

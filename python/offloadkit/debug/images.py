@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from offloadkit.debug import intel_archs, reader
+from offloadkit.debug import reader
 from offloadkit.errors import UsageError
+from offloadkit.toolchains import intel_archs
 
 RESOURCES = (
     *("registers", "scalar_registers", "spilled_registers", "spilled_bytes"),

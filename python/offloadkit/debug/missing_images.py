@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from offloadkit.debug import intel_archs, reader
+from offloadkit.debug import reader
 from offloadkit.debug.images import Image, images_in
+from offloadkit.toolchains import intel_archs
 from offloadkit.toolchains.targets import BACKENDS, Target
 
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offloadkit.config import Cell
-from offloadkit.debug.intel_archs import RELEASES
 from offloadkit.errors import UsageError, suggestion
 from offloadkit.toolchains import Target, Toolchain, checkup
+from offloadkit.toolchains.intel_archs import RELEASES
 from offloadkit.toolchains.languages import LANGUAGES
 from offloadkit.toolchains.targets import BACKENDS
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from offloadkit.toolchains import nvidia
-from offloadkit.toolchains.backend import Draft, Unsupported, quietly
+from offloadkit.toolchains.backend import Draft, quietly
 from offloadkit.toolchains.compiler import TRIAL_KERNEL, Compiler, output_of
 from offloadkit.toolchains.language import Language, clang_flags
 
@@ -33,11 +33,13 @@ _TOOLKIT = replace(
 )
 
 
+def _objection(driver: str, jit: bool) -> str | None:
+    if driver == "old":
+        return "only the new driver links CUDA's relocatable device code"
+    return "clang links CUDA's relocatable device code only ahead of time" if jit else None
+
+
 def _add_flags(draft: Draft, archs: Mapping[str, Sequence[str]]) -> None:
-    if draft.relocatable and draft.driver == "old":
-        raise Unsupported("only the new driver links CUDA's relocatable device code")
-    if draft.relocatable and draft.jit:
-        raise Unsupported("clang links CUDA's relocatable device code only ahead of time")
     toolkit = _TOOLKIT.choose(draft.compiler, draft.driver)
     draft.flags += [*clang_flags(draft, archs["nvptx"]), *_header_flags(toolkit)]
     if draft.jit:
@@ -65,6 +67,7 @@ CUDA = Language(
     switch=("-x", "cuda"),
     probe_flags=("-x", "cuda", _ARCH, "-fgpu-rdc", "-nogpuinc", "-nogpulib"),
     add_flags=_add_flags,
+    objection=_objection,
     find_arch=_find_arch,
     device_cure="needs an NVIDIA GPU of that arch, and its driver",
 )

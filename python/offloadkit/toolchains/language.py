@@ -20,6 +20,7 @@ class Language:
     `switch` turns it on in a trial build, and `probe_flags` in a plan that shows the driver.
     `add_flags` fills in a draft, given the archs of each target. `find_arch` gives the arch of the
     GPU that its programs run on, if there is one; SYCL's runtime lists its devices itself.
+    `objection` says why relocatable device code cannot be linked under a driver, or as JIT.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Language:
     borrows: tuple[str, ...] = ()
     find_arch: Callable[[Compiler], str | None] | None = None
     device_cure: str | None = None
+    objection: Callable[[str, bool], str | None] = lambda driver, jit: None
     workarounds: tuple[Workaround, ...] = ()
 
     @property

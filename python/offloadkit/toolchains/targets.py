@@ -1,9 +1,10 @@
 """Targets as users write them."""
 
+import re
 from dataclasses import dataclass
 
 from offloadkit.errors import UsageError
-from offloadkit.toolchains import amd, intel, nvidia
+from offloadkit.toolchains import amd, intel, intel_archs, nvidia
 from offloadkit.toolchains.backend import Backend, Unsupported
 
 BACKENDS = {
@@ -34,8 +35,9 @@ def parse_target(text: str) -> Target:
         return Target(backend.name, backend.default_archs)
     archs = tuple(dict.fromkeys(arch.strip() for arch in listed.split("/")))
     for arch in archs:
-        if not backend.accepts(arch):
-            form = Target(backend.name, backend.default_archs)
+        if not backend.accepts(arch) or (backend is intel.GPU and intel_archs.mistyped(arch)):
+            guess = _by_arch(arch)
+            form = guess if guess and guess.name == backend.name else parse_target(backend.name)
             raise UsageError(f"{backend.name} has no arch '{arch}'; write it like '{form}'")
     return Target(backend.name, archs)
 
@@ -69,13 +71,25 @@ def _split(text: str) -> tuple[Backend, str | None]:
     raise UsageError(f"unknown target '{text}'; {hint} {', '.join(BACKENDS)}")
 
 
+def _by_arch(text: str) -> Target | None:
+    """The target of an arch that stands somewhere in `text`, in any of its usual spellings."""
+    if nvidias := re.search(r"(?:sm|compute|^)[_-]?(\d{2,3}[af]?)$", text):
+        return Target("nvptx", (f"sm_{nvidias[1]}",))
+    if (amds := re.search("gfx.*", text.replace("_", "-"))) and amd.AMDGCN.accepts(amds[0]):
+        return Target("amdgcn", (amds[0],))
+    name = re.sub(r"^intel[_-]?(gpu)?[_-]?", "", text)
+    name = intel_archs.mistyped(name) or name
+    return Target("spir64_gen", (name,)) if intel_archs.release_of(name) else None
+
+
 def _nearest(text: str) -> str | None:
     from difflib import get_close_matches
 
-    for backend in (nvidia.NVPTX, amd.AMDGCN):
-        if backend.accepts(text):
-            return f"{backend.name}:{text}"
+    if len(words := text.split()) > 1:
+        return ",".join(words)
     name, colon, archs = text.partition(":")
+    if guess := _by_arch(text if name.startswith("gfx") else name):
+        return str(guess)
     vendors = {"cuda": "nvptx", "nvidia": "nvptx", "amd": "amdgcn", "hip": "amdgcn"}
     vendors |= {"intel": "spir64_gen", "cpu": "spir64_x86_64"}
     known = {spelling: backend.name for spelling, backend in _SPELLINGS.items()} | vendors

@@ -97,13 +97,15 @@ class Toolchain:
         language = LANGUAGES[self.language]
         if not (served := language.served(targets, codegen)):
             raise language.refusal(targets)
+        default = self.default_driver
+        driver = driver or default
+        if relocatable and (objection := language.objection(driver, codegen == "jit")):
+            raise Unsupported(objection)
         if self.absent:
             raise MissingPart(
                 f"no clang that compiles {language.title} was found; run `offloadkit toolchain "
                 f"install {language.name}`, or set {clang.VARIABLE} to your own clang++"
             )
-        default = self.default_driver
-        driver = driver or default
         if driver != default and driver not in self.drivers:
             raise Unsupported(f"{self.name} has no {driver} offload driver")
         archs = {

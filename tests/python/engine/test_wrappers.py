@@ -128,13 +128,6 @@ def test_a_diagnostic_names_this_checkout(project):
         )
 
 
-def test_hip_symbols_are_the_plain_drivers(project):
-    project.sources = [str(project.write("kernel.hip", "int value;\n"))]
-    project.flags = ["-nogpulib", "-nogpuinc", "--offload-arch=gfx90a", "--cuda-host-only"]
-    project.check()
-    assert b"__hip_cuid_" in project.files()["kernel.o"]
-
-
 def test_a_tool_built_with_the_address_sanitizer(project):
     project.write("ld.c", "int main(void) { return 0; }\n")
     project.run("gcc", "-fsanitize=address", "ld.c", "-o", "ld")

@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from offloadkit.debug import intel_archs, reader
+from offloadkit.debug import reader
 from offloadkit.debug.images import inspect
 from offloadkit.debug.missing_images import Request, find_missing
-from offloadkit.toolchains import parse_target
+from offloadkit.toolchains import intel_archs, parse_target
 
 ALL_TARGETS = "nvptx amdgcn spir64_gen spir64 spir64_x86_64"
 

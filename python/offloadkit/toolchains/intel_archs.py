@@ -39,6 +39,12 @@ def release_of(arch: str) -> str | None:
     return _RELEASE_OF.get(re.sub(r"-[a-c]\dp?$", "", arch.replace("_", "-")))
 
 
+def mistyped(arch: str) -> str | None:
+    """The name that has two of `arch`'s letters swapped. Other unknown names may be new GPUs."""
+    swaps = (arch[:i] + arch[i + 1] + arch[i] + arch[i + 2 :] for i in range(len(arch) - 1))
+    return None if release_of(arch) else next(filter(_RELEASE_OF.__contains__, swaps), None)
+
+
 def name_of(arch: str) -> str:
     """The usual name for `arch`, or `arch` itself where there is none."""
     return RELEASES.get(release_of(arch) or "", (arch,))[0]
