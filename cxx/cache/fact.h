@@ -37,10 +37,12 @@ struct Site {
   std::string prefix;
   /// The folder of the command's temporary files.
   std::string scratch;
+  /// The argument that lists all of a CUDA command's archs. Keys leave it out too.
+  std::string archs;
 
   static constexpr const char *spellings[] = {"cwd", "root", "prefix"};
   const std::string &spelling(llvm::StringRef name) const {
-    return name == "cwd" ? cwd : name == "root" ? root : prefix;
+    return name == "cwd" ? cwd : name == "root" ? root : name == "archs" ? archs : prefix;
   }
 };
 

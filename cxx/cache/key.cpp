@@ -139,7 +139,9 @@ std::string hidden_inputs(const Environment &environment) {
 Key stage_key(const Arguments &argv, const Role &role, StringRef flavour, Witness &witness,
               const Site &site) {
   Builder builder(flavour, site);
-  const Arguments kept = significant(argv, role);
+  Arguments kept = significant(argv, role);
+  if (!site.archs.empty())
+    std::erase(kept, site.archs);
   for (size_t i = 0; i < kept.size(); ++i)
     builder.add_argument(kept[i], !role.front_end ||
                                       (i && matches(kept[i - 1], {"-o", "-dependency-file"})));

@@ -156,6 +156,8 @@ bool Witness::holds(Fact &fact, const Site &site) {
 }
 
 std::string Witness::explain(const Fact &fact, const Site &site) {
+  if (fact.kind == Kind::Spelling && fact.name == "archs")
+    return "a source reads the list of archs, which is another";
   if (fact.kind == Kind::Spelling)
     return fact.name == "cwd" ? "its result names the working folder, which is another"
                               : "its result names the output's place, which is another";

@@ -90,7 +90,7 @@ void settle_unit_ids(Listing &listing, const Job &job, const Arguments &argv, Ob
       encoder(identity);
       argument = unit_id_option + digest(encoder.bytes).substr(0, 16);
       if (!identity.empty())
-        seen.add_spellings(job.site.cwd + job.site.root, job.site);
+        seen.tie_to_folders(job.site);
     }
 }
 

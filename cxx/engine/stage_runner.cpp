@@ -1,5 +1,6 @@
 #include "engine/stage_runner.h"
 
+#include "engine/arch_list.h"
 #include "engine/embedding.h"
 #include "engine/host_codegen.h"
 #include "engine/preamble.h"
@@ -88,6 +89,7 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
       outcome = attempt_with_preamble(job, task, seat);
     if (!outcome)
       outcome = attempt(job, task, seat);
+    note_arch_list(*outcome, job.site);
     ++outcome->record.stages_run;
     if (outcome->record.reason.empty())
       outcome->record.reason = reason;
@@ -105,6 +107,7 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
     if (auto entry = engine.results.keep(key, job.site, *outcome, true); entry && lookup)
       engine.shared.offer(lookup, std::move(*entry));
   engine.history.note(task.identity, key, task.argv, task.role, *outcome);
+  forget_arch_list(outcome->seen);
   return std::move(*outcome);
 }
 
@@ -153,6 +156,7 @@ std::optional<Outcome> run_shared(const Job &job, const Task &task, Seat &seat) 
 Outcome run_stage(const Job &outer, const Task &task, Seat &seat) {
   Job job = outer;
   job.site.prefix = value_of(task.argv, "-fsycl-unique-prefix=");
+  job.site.archs = separable_arch_list(task);
   std::optional<Outcome> shared = run_shared(job, task, seat);
   if (shared && (shared->record.ok() || shared->record.interrupted || shared->record.timed_out))
     return std::move(*shared);

@@ -81,6 +81,11 @@ def by_suffix(source: str) -> str | None:
     return BY_SUFFIX.get(source[source.rfind(".") :])
 
 
+def naming(source: str, language: str) -> list[str]:
+    """What tells clang a source's language, unless its suffix does."""
+    return [] if by_suffix(source) == language else ["-x", language]
+
+
 def candidates(source: str, declared: Iterable[str]) -> Candidates:
     """What the suffix and the config say. A C++ file has none unless the config names some."""
     if source.endswith(C_SUFFIX):

@@ -100,6 +100,7 @@ def speak(config: Any, place: Place, options: Options) -> None:
     config.building_substitutions = _building(place, options)
     config.cxx_flags = params.get("cxx_flags", config.cxx_flags)
     config.test_mode = options.phase
+    config.language = cell.language
     config.dpcpp_compiler = str(cell.toolchain.compiler)
     config.sycl_libs_dir = str(cell.toolchain.probe.libraries)
     config.run_launcher = params.get("run_launcher", config.run_launcher)
@@ -177,7 +178,7 @@ def _building(place: Place, options: Options) -> list[tuple[str, Any]]:
     libraries = [*tools.linker_flags(options.project, cell), *place.invocation.libraries]
     source = "-fsycl %{sycl_target_opts} %verbose_print %s"
     if cell.language != "sycl":
-        source = f"%verbose_print -x {cell.language} %s -x none"
+        source = "%verbose_print %{as-language} %s"
     return [
         (r"%{show:([\w-]+)}", SubstituteCaptures(r"%{offloadkit-view} \1 %{build}")),
         (r"%{limit:([^{}\s]+)}", SubstituteCaptures(r"%{offloadkit-view} 'limit:\1' %{build}")),

@@ -15,7 +15,7 @@ import pytest
 from offloadkit import _core
 from offloadkit.config import Cell, Project
 from offloadkit.config.checks import strings
-from offloadkit.config.languages import by_suffix, candidates
+from offloadkit.config.languages import by_suffix, candidates, naming
 from offloadkit.config.project import ExpectedFailure
 from offloadkit.config.sources import CXX_SUFFIXES
 from offloadkit.debug import Failure, diagnose
@@ -170,4 +170,4 @@ class Offload:
 
 def _as_language(file: str, language: str) -> list[str]:
     is_source = by_suffix(file) or file.endswith(CXX_SUFFIXES)
-    return ["-x", language, file, "-x", "none"] if is_source else [file]
+    return [*(naming(file, language) if is_source else ["-x", "none"]), file]

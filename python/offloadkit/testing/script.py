@@ -8,6 +8,7 @@ from typing import Any
 
 from lit import TestRunner
 
+from offloadkit.config.languages import naming
 from offloadkit.errors import UsageError
 from offloadkit.testing import shell
 from offloadkit.testing.devices import Device
@@ -41,6 +42,7 @@ class Expander:
             *((pattern, shell.hide(path)) for pattern, path in paths),
             ("%T", shell.hide(folder)),
             *self._config.building_substitutions,
+            ("%{as-language}", " ".join(naming(test.getSourcePath(), self._config.language))),
         ]
         self._expanded: dict[tuple[Device, ...], list[Line]] = {}
 

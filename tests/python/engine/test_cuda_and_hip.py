@@ -82,6 +82,17 @@ def test_a_planned_build_notices_a_forged_header(gpu, language, driver, relocata
     assert libraries[0] == libraries[2] != libraries[1]
 
 
+@pytest.mark.parametrize("where", ["header", "argument"])
+def test_a_kernel_that_reads_the_list_of_archs_is_compiled_again(gpu, where):
+    project = gpu("cuda", "new", False)
+    last = "(__CUDA_ARCH_LIST__)"
+    project.write("include/rate.hpp", f"#define RATE {last}\n" if where == "header" else "")
+    project.flags += ["-Wno-unused-value", *[f"-DRATE={last}"] * (where == "argument")]
+    project.check()
+    project.flags.append("--offload-arch=sm_90")
+    project.check()
+
+
 def test_whole_program_cuda_has_the_drivers_bytes_and_serves_any_folder(gpu):
     project = gpu("cuda", "new", False)
     project.check()

@@ -113,7 +113,9 @@ def test_sycl_and_cuda_meet_in_one_program(bare, bare_gpu):
         '["nvptx"]',
     )
     images = inspect(bare.build().cell["outputs"][-1])
-    assert {"Scale", "triple(int*)"} <= {k.demangled for image in images for k in image.kernels}
+    assert {"scale(int*)::Scale", "triple(int*)"} <= {
+        k.demangled for image in images for k in image.kernels
+    }
 
 
 @pytest.mark.parametrize(

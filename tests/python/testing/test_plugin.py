@@ -129,3 +129,20 @@ def test_a_project_that_does_not_use_the_fixture_loads_nothing_more(run):
             }
     """
     run(tests).assert_outcomes(passed=1)
+
+
+def test_cuda_and_hip_come_from_a_marker_or_a_suffix(run, pytester, bare_gpu):
+    kernel = "__global__ void scale(int *values) { *values *= 3; }"
+    pytester.makefile(".hip", kernel=kernel)
+    tests = f"""
+        import pytest
+        @pytest.mark.offload(language="cuda")
+        def test_string(offload):
+            (image,) = offload.build({kernel!r}, flags={bare_gpu}, shared=True).images
+            assert image.kind == "nvptx:sm_90 aot cubin"
+        @pytest.mark.offload(targets=["nvptx", "amdgcn"])
+        def test_file(offload):
+            (image,) = offload.build("kernel.hip", flags={bare_gpu}, shared=True).images
+            assert image.kind == "amdgcn:gfx90a aot hsaco"
+    """
+    run(tests).assert_outcomes(passed=2, skipped=1)
