@@ -81,7 +81,7 @@ def test_cells_share_stages_though_each_has_its_own_copy(make):
     assert kinds.count("device-compile") == 1
 
 
-@pytest.mark.parametrize("folder", ["build", "app/b u i l d"])
+@pytest.mark.parametrize("folder", ["build", "app/é"])
 def test_file_names_in_a_program_are_those_of_the_users_tree(make, printed, folder):
     workspace = make(variables='{"KERNEL_CXX": cell.cxx.name}')
     workspace.write(
@@ -93,6 +93,12 @@ def test_file_names_in_a_program_are_those_of_the_users_tree(make, printed, fold
     )
     assert printed(workspace.build("--build-dir", folder)) == f"{workspace.folder}/app/main.cpp"
     assert "compile" not in workspace.build("--build-dir", folder).text
+
+
+def test_a_build_folder_that_a_recipe_would_split_is_refused(make):
+    done = make().offloadkit("build", "--build-dir", "two words")
+    assert done.returncode == 2
+    assert "has ' ' in it" in done.stderr
 
 
 def test_what_the_users_own_build_left_is_made_again(make, printed, contents):
