@@ -6,11 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from offloadkit.toolchains import nvidia
-from offloadkit.toolchains.backend import Draft, quietly
+from offloadkit.toolchains.backend import Draft, Workaround, quietly
 from offloadkit.toolchains.compiler import TRIAL_KERNEL, Compiler, output_of
 from offloadkit.toolchains.language import Language, clang_flags
 
 _ARCH = f"--offload-arch={nvidia.NVPTX.default_archs[0]}"
+_BARE = ("-x", "cuda", _ARCH, "-nogpuinc", "-nogpulib")
+_COMMENTS = Workaround(
+    "ptx-comments", "with -g, PTX has comments with accents, which ptxas refuses"
+)
 _PTX_ALONE = Path(__file__).parent / "workarounds/ptx_alone"
 
 
@@ -42,6 +46,9 @@ def _objection(driver: str, jit: bool) -> str | None:
 def _add_flags(draft: Draft, archs: Mapping[str, Sequence[str]]) -> None:
     toolkit = _TOOLKIT.choose(draft.compiler, draft.driver)
     draft.flags += [*clang_flags(draft, archs["nvptx"]), *_header_flags(toolkit)]
+    if _COMMENTS in draft.allowed and _copies_accents(draft.compiler):
+        draft.workarounds.append(_COMMENTS)
+        draft.flags += quietly(["-Xarch_device", "-fno-verbose-asm"])
     if draft.jit:
         draft.flags += ["--cuda-include-ptx=all", f"-B{_PTX_ALONE}"]
         draft.flags += quietly(["-Xcuda-fatbinary", f"--real={toolkit / 'bin/fatbinary'}"])
@@ -50,6 +57,12 @@ def _add_flags(draft: Draft, archs: Mapping[str, Sequence[str]]) -> None:
     draft.host_flags += ["-isystem", str(_inside(toolkit, "include"))]
     draft.libraries += [f"-L{_inside(toolkit, 'lib64', 'lib')}", "-lcudart_static"]
     draft.libraries += ["-ldl", "-lrt", "-lpthread"]
+
+
+def _copies_accents(compiler: Compiler) -> bool:
+    source = str(TRIAL_KERNEL.with_name("accent.cu"))
+    ptx = compiler.ask(*_BARE, "--offload-device-only", "-g", "-S", source, "-o", "-").stdout
+    return not ptx.isascii()
 
 
 def _find_arch(_: Compiler) -> str | None:
@@ -65,9 +78,10 @@ CUDA = Language(
     defaults=("nvptx",),
     jit_targets=("nvptx",),
     switch=("-x", "cuda"),
-    probe_flags=("-x", "cuda", _ARCH, "-fgpu-rdc", "-nogpuinc", "-nogpulib"),
+    probe_flags=(*_BARE, "-fgpu-rdc"),
     add_flags=_add_flags,
     objection=_objection,
     find_arch=_find_arch,
     device_cure="needs an NVIDIA GPU of that arch, and its driver",
+    workarounds=(_COMMENTS,),
 )

@@ -197,6 +197,14 @@ def test_a_failure_is_named_and_replayed(
     assert kind in [failure["kind"] for failure in named["failures"]]
 
 
+def test_a_file_with_accents_a_bom_and_crlf_builds_with_debug_info(workspace, quick):
+    (workspace.folder / "mý kernel.cu").write_text(KERNEL, "utf-8-sig", newline="\r\n")
+    arguments = ("mý kernel.cu", "--shared", "--modes=debug")
+    assert quick(*arguments, flags_after=["-Werror"]).cell["status"] == "passed"
+    plain = quick(*arguments, status=1, env={"OFFLOADKIT_NO_WORKAROUNDS": "ptx-comments"})
+    assert plain.cell["failure"]["tool"] == "ptxas"
+
+
 def test_a_named_clang_builds_under_its_c_name_too(quick):
     compiler = find_toolchain("clang", "cuda").compiler.with_name("clang")
     cell = quick("k.cu", "main.cpp", "--toolchain", compiler).cell
