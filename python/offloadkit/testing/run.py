@@ -1,17 +1,16 @@
 """Runs many jobs under one budget of cores, and remembers which of them failed."""
 
 import contextlib
-import fcntl
 import json
 import signal
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import psutil
 
-from offloadkit.errors import UsageError
+from offloadkit.files import holding
 from offloadkit.testing.execution import run_job
 from offloadkit.testing.job import BAD_STATUSES, Job, Result
 
@@ -71,15 +70,9 @@ def remember(folder: Path, results: Sequence[Result]) -> None:
     (folder / _FAILED_FILE).write_text(json.dumps(sorted(failed)), encoding="utf-8")
 
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> contextlib.AbstractContextManager[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / _LOCK_FILE).open("w") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"other tests are running in {folder}; use --build-dir") from None
-        yield
+    return holding(folder / _LOCK_FILE, f"other tests are running in {folder}; use --build-dir")
 
 
 def stop_children(executor: ThreadPoolExecutor) -> None:
