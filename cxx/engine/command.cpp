@@ -5,14 +5,12 @@
 #include "plan/response_files.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <cstring>
 #include <unistd.h>
 
 using llvm::StringRef;
-namespace fs = llvm::sys::fs;
 
 namespace offloadkit {
 namespace {

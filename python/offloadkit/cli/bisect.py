@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _subject(arguments: argparse.Namespace, build_folder: Path) -> Subject:
     words = [*arguments.sources]
-    for name in ("targets", "modes", "drivers", "codegen", "cells"):
+    for name in ("targets", "language", "modes", "drivers", "codegen", "cells"):
         words += [f"--{name}={value}" for value in getattr(arguments, name)]
     words += [f"--axis={name}={','.join(values)}" for name, values in arguments.axis]
     for name in ("shared", "fat", "no_cache", "exact", "jobs", "time_limit"):
