@@ -1,6 +1,6 @@
 #include "engine/attempt.h"
 
-#include "engine/stage_runner.h"
+#include "engine/shortcuts.h"
 #include "run/process.h"
 #include "run/relay.h"
 

@@ -41,8 +41,7 @@ public:
   Builder(Engine &engine, const std::vector<Command> &commands, const std::string &folder,
           const Progress &progress)
       : engine(engine), commands(commands), progress(progress),
-        receipts(folder + Receipts::file_name), nodes(commands.size()),
-        records(commands.size()) {
+        receipts(folder + Receipts::file_name), nodes(commands.size()), records(commands.size()) {
     for (size_t position = commands.size(); position-- > 0;) {
       Node &node = nodes[position];
       const Receipt *receipt = receipts.find(output_of(position));
@@ -113,7 +112,8 @@ private:
     const std::string output = output_of(position);
     const Receipt *receipt = receipts.find(output);
     if (node.blocked) {
-      if (receipt && !engine.interrupt.requested())
+      // Left in place, the binary of an earlier build would pass for this one's.
+      if (!engine.interrupt.requested())
         unlink(output.c_str());
       return release(position, false);
     }

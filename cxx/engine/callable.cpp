@@ -1,7 +1,7 @@
 #include "engine/callable.h"
 
 #include "engine/command.h"
-#include "engine/stage_runner.h"
+#include "engine/shortcuts.h"
 #include "plan/response_files.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,6 +1,7 @@
 #include "engine/command.h"
 
 #include "engine/execution.h"
+#include "engine/shortcuts.h"
 #include "engine/stage_runner.h"
 #include "plan/response_files.h"
 

@@ -1,6 +1,6 @@
 #include "engine/embedding.h"
 
-#include "engine/shortcuts.h"
+#include "engine/probe.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/BinaryFormat/ELF.h"

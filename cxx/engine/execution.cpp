@@ -4,6 +4,7 @@
 #include "cache/digest.h"
 #include "engine/command.h"
 #include "engine/preamble.h"
+#include "engine/shortcuts.h"
 #include "engine/stage_runner.h"
 #include "plan/listing.h"
 #include "plan/response_files.h"

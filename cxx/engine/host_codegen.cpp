@@ -1,6 +1,6 @@
 #include "engine/host_codegen.h"
 
-#include "engine/shortcuts.h"
+#include "engine/probe.h"
 
 #include "llvm/ADT/STLExtras.h"
 

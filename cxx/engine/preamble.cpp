@@ -2,6 +2,7 @@
 
 #include "cache/codec.h"
 #include "cache/digest.h"
+#include "engine/probe.h"
 #include "engine/shortcuts.h"
 #include "engine/stage_runner.h"
 #include "plan/leading_includes.h"

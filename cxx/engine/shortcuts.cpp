@@ -1,5 +1,9 @@
 #include "engine/shortcuts.h"
 
+#include "engine/arch_list.h"
+#include "engine/embedding.h"
+#include "engine/host_codegen.h"
+#include "engine/probe.h"
 #include "engine/stage_runner.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -37,8 +41,8 @@ std::string without_outputs(StringRef line) {
   return llvm::join(words, " ");
 }
 
-} // namespace
-
+/// The task's arguments without the choice of offload driver and, in debug info, the output's path.
+/// Unchanged in an exact build, and wherever a probe has not shown the change harmless.
 Arguments shareable_arguments(const Job &job, const Task &task, Seat &seat) {
   Arguments argv = task.argv;
   if (job.engine.settings.exact || !has_any(argv, {"-fsycl-is-device", "-fsycl-is-host"}))
@@ -53,42 +57,56 @@ Arguments shareable_arguments(const Job &job, const Task &task, Seat &seat) {
   return argv;
 }
 
-bool probe_passes(const Job &job, const Arguments &model, const char *name,
-                  bool (*trial)(Probe &)) {
-  const std::string question = llvm::join_items(' ', name, model[0], value_of(model, "-triple"));
-  return job.engine.probes.get(question, [job, model, trial] {
-    Probe probe(job, model);
-    return trial(probe);
-  });
+/// Nothing if the task cannot be halved, or if its back end has anything to say.
+std::optional<Outcome> run_in_halves(const Job &job, const Task &task, Seat &seat) {
+  const std::optional<Halves> halves = split_at_ir(job, task, seat);
+  if (!halves)
+    return std::nullopt;
+  Outcome front = reuse_or_run(job, halves->front, seat);
+  if (!front.record.ok())
+    return front;
+  Outcome back = reuse_or_run(job, halves->back, seat);
+  if (back.record.interrupted || back.record.timed_out)
+    return back;
+  if (!back.record.ok() || !back.record.err.empty())
+    return std::nullopt;
+  std::erase(front.seen.written, halves->back.argv.back());
+  front.seen.merge(std::move(back.seen));
+  front.record.seconds = back.record.started + back.record.seconds - front.record.started;
+  front.record.adopt(std::move(back.record));
+  describe(front, task.argv, task.role, job.site);
+  return front;
 }
 
-Probe::Probe(const Job &job, const Arguments &model) : job(job), common{model[0], "-cc1"} {
-  this->job.priority += 1e6;
-  this->job.keep_files = false;
-  for (const char *option : {"-triple", "-aux-triple", "-target-cpu"})
-    if (const StringRef value = value_of(model, option); !value.empty())
-      common.insert(common.end(), {option, value.str()});
+/// Nothing if no shortcut applies.
+std::optional<Outcome> run_shared(const Job &job, const Task &task, Seat &seat) {
+  const Task shared{shareable_arguments(job, task, seat), task.role, task.identity};
+  const std::optional<Task> bare = without_device_code(job, shared, seat);
+  const Task &chosen = bare ? *bare : shared;
+  std::optional<Outcome> outcome = run_in_halves(job, chosen, seat);
+  if (!outcome && chosen.argv != task.argv)
+    outcome = reuse_or_run(job, chosen, seat);
+  if (!bare || !outcome || !outcome->record.ok())
+    return outcome;
+  if (!embed_device_code(job, task.argv, bare->argv))
+    return std::nullopt;
+  std::erase(outcome->seen.written, value_of(bare->argv, "-o").str());
+  outcome->seen.add_written(value_of(task.argv, "-o").str());
+  outcome->seen.stamp_outputs(job.site);
+  describe(*outcome, shared.argv, task.role, job.site);
+  return outcome;
 }
 
-std::string Probe::write(StringRef text) {
-  const std::string path = job.scratch->fresh("probe.h");
-  replace_file(path, text);
-  return path;
-}
+} // namespace
 
-std::optional<std::string> Probe::compile(const Arguments &extra, const std::string &ir) {
-  const std::string output = job.scratch->fresh("probe.out");
-  Arguments argv = common;
-  llvm::append_range(argv, extra);
-  argv.insert(argv.end(),
-              {"-o", output, "-x", ir.empty() ? "c++" : "ir", ir.empty() ? "/dev/null" : ir});
-  const Record record = run_stage(job, {argv, {"probe", "clang"}, "probe"}).record;
-  return record.ok() && record.err.empty() ? std::optional(output) : std::nullopt;
-}
-
-bool Probe::same_output(const Arguments &first, const Arguments &second) {
-  const auto one = compile(first), other = compile(second);
-  return one && other && read_file(*one) == read_file(*other);
+Outcome run_stage(const Job &outer, const Task &task, Seat &seat) {
+  Job job = outer;
+  job.site.prefix = value_of(task.argv, "-fsycl-unique-prefix=");
+  job.site.archs = separable_arch_list(task);
+  std::optional<Outcome> shared = run_shared(job, task, seat);
+  if (shared && (shared->record.ok() || shared->record.interrupted || shared->record.timed_out))
+    return std::move(*shared);
+  return reuse_or_run(job, {task.argv, task.role, task.identity + (shared ? " plain" : "")}, seat);
 }
 
 } // namespace offloadkit

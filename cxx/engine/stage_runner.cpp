@@ -1,10 +1,7 @@
 #include "engine/stage_runner.h"
 
 #include "engine/arch_list.h"
-#include "engine/embedding.h"
-#include "engine/host_codegen.h"
 #include "engine/preamble.h"
-#include "engine/shortcuts.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -61,6 +58,8 @@ void preserve(const Job &job, const Key &key, Record &record) {
   }
 }
 
+} // namespace
+
 Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
   Engine &engine = job.engine;
   const double started = now();
@@ -111,58 +110,6 @@ Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat) {
   return std::move(*outcome);
 }
 
-/// Nothing if the task cannot be halved, or if its back end has anything to say.
-std::optional<Outcome> run_in_halves(const Job &job, const Task &task, Seat &seat) {
-  const std::optional<Halves> halves = split_at_ir(job, task, seat);
-  if (!halves)
-    return std::nullopt;
-  Outcome front = reuse_or_run(job, halves->front, seat);
-  if (!front.record.ok())
-    return front;
-  Outcome back = reuse_or_run(job, halves->back, seat);
-  if (back.record.interrupted || back.record.timed_out)
-    return back;
-  if (!back.record.ok() || !back.record.err.empty())
-    return std::nullopt;
-  std::erase(front.seen.written, halves->back.argv.back());
-  front.seen.merge(std::move(back.seen));
-  front.record.seconds = back.record.started + back.record.seconds - front.record.started;
-  front.record.adopt(std::move(back.record));
-  describe(front, task.argv, task.role, job.site);
-  return front;
-}
-
-/// Nothing if no shortcut applies.
-std::optional<Outcome> run_shared(const Job &job, const Task &task, Seat &seat) {
-  const Task shared{shareable_arguments(job, task, seat), task.role, task.identity};
-  const std::optional<Task> bare = without_device_code(job, shared, seat);
-  const Task &chosen = bare ? *bare : shared;
-  std::optional<Outcome> outcome = run_in_halves(job, chosen, seat);
-  if (!outcome && chosen.argv != task.argv)
-    outcome = reuse_or_run(job, chosen, seat);
-  if (!bare || !outcome || !outcome->record.ok())
-    return outcome;
-  if (!embed_device_code(job, task.argv, bare->argv))
-    return std::nullopt;
-  std::erase(outcome->seen.written, value_of(bare->argv, "-o").str());
-  outcome->seen.add_written(value_of(task.argv, "-o").str());
-  outcome->seen.stamp_outputs(job.site);
-  describe(*outcome, shared.argv, task.role, job.site);
-  return outcome;
-}
-
-} // namespace
-
-Outcome run_stage(const Job &outer, const Task &task, Seat &seat) {
-  Job job = outer;
-  job.site.prefix = value_of(task.argv, "-fsycl-unique-prefix=");
-  job.site.archs = separable_arch_list(task);
-  std::optional<Outcome> shared = run_shared(job, task, seat);
-  if (shared && (shared->record.ok() || shared->record.interrupted || shared->record.timed_out))
-    return std::move(*shared);
-  return reuse_or_run(job, {task.argv, task.role, task.identity + (shared ? " plain" : "")}, seat);
-}
-
 std::optional<Outcome> find_stage(const Job &job, const Task &task) {
   auto outcome = find(job, stage_key(task.argv, task.role, "", job.engine.witness, job.site));
   if (outcome)
@@ -174,17 +121,18 @@ llvm::Expected<Outcome> ask(const Job &job, const Arguments &argv) {
   const Task task{argv, {"question", role_of(argv).tool}, "question " + argv[0]};
   Job asker = job;
   asker.site.root.clear();
-  std::optional<Outcome> outcome = find(asker, question_key(argv, asker.site));
-  if (!outcome) {
-    if (llvm::Error error = asker.scratch ? llvm::Error::success() : asker.open_scratch())
-      return error;
-    Seat seat;
-    outcome = attempt(asker, task, seat);
-    describe(*outcome, argv, task.role, asker.site);
-    job.engine.results.keep(question_key(argv, asker.site), asker.site, *outcome, false);
+  if (std::optional<Outcome> known = find(asker, question_key(argv, asker.site))) {
+    describe(*known, argv, task.role, asker.site);
+    return std::move(*known);
   }
-  describe(*outcome, argv, task.role, asker.site);
-  return std::move(*outcome);
+  if (llvm::Error error = asker.scratch ? llvm::Error::success() : asker.open_scratch())
+    return error;
+  Seat seat;
+  Outcome outcome = attempt(asker, task, seat);
+  describe(outcome, argv, task.role, asker.site);
+  // The key has the temporary folder in it, which may be new.
+  job.engine.results.keep(question_key(argv, asker.site), asker.site, outcome, false);
+  return outcome;
 }
 
 void describe(Outcome &outcome, const Arguments &argv, const Role &role, const Site &site) {

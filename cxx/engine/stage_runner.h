@@ -5,12 +5,8 @@
 
 namespace offloadkit {
 
-/// The job must have a scratch folder. Takes the shortcuts that the settings allow.
-Outcome run_stage(const Job &job, const Task &task, Seat &seat);
-inline Outcome run_stage(const Job &job, const Task &task) {
-  Seat seat;
-  return run_stage(job, task, seat);
-}
+/// The job must have a scratch folder.
+Outcome reuse_or_run(const Job &job, const Task &task, Seat &seat);
 
 /// The result of a stage, with no shortcut, if the cache has it.
 std::optional<Outcome> find_stage(const Job &job, const Task &task);

@@ -32,10 +32,6 @@ def record(build_folder: Path, result: BuildResult, out_of_date: Set[str]) -> No
     for cell in result.cells:
         _update_records(cell, out_of_date)
         _update_log(cell)
-        for step, step_record in zip(cell.graph.steps, cell.records, strict=True):
-            if step_record is None:
-                # Left in place, the binary of an earlier build would pass for this one's.
-                Path(step.output).unlink(missing_ok=True)
     replace_file(build_folder / RESULT_FILE, json.dumps(build_document(result, in_full=False)))
 
 
