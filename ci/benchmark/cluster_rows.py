@@ -1,6 +1,7 @@
 """What a cluster costs: the same builds here, and on one worker for each of the same cores.
 
-Usage: cluster_rows.py [COMMANDS [OPTION...]], where the options narrow the reference project.
+Usage: cluster_rows.py [COMMANDS [OPTION...]], where COMMANDS is a multiple of 1,000 and the
+options narrow the reference project.
 """
 
 import logging
@@ -14,7 +15,18 @@ from contenders import JOBS, Offloadkit
 from distributed import LocalCluster
 from scale_rows import make_compiler, make_project
 
+from offloadkit.build.folder import RESULT_FILE
+from offloadkit.build.saved import read_cells
+
 ALLOWED_OVERHEAD = 0.10
+CELLS = 10
+# Each cell has sources of its own, so that no stage is shared.
+CONFIG = """from offloadkit import Matrix, Project
+axes = {{"tenth": [str(n) for n in range({cells})]}}
+project = Project(Matrix(targets=["spir64"], toolchains=[{compiler!r}], axes=axes))
+for n in range(0, {parts}, {cells}):
+    project.shared_library(f"a{{n}}", lambda c, n=n: [f"part{{n + int(c['tenth'])}}/*.cpp"])
+"""
 
 
 @dataclass
@@ -26,7 +38,8 @@ class WithOptions(Offloadkit):
         return [*argv, *self.options], env
 
     def binaries(self):
-        return {name: (self.folder / name).stat().st_size for name in self.programs()}
+        cells = read_cells(self.folder / RESULT_FILE)
+        return {(c.id, file.name): file.stat().st_size for c in cells for file in c.outputs}
 
 
 def measure(case, project, options=()):
@@ -56,6 +69,14 @@ def measure(case, project, options=()):
     return overheads[0]
 
 
+def measure_scale(work, commands):
+    project, compiler = work / "project", make_compiler(work)
+    make_project(project, compiler, commands)
+    config = CONFIG.format(compiler=compiler, parts=commands // 100, cells=CELLS)
+    (project / "offloadfile.py").write_text(config)
+    measure(f"{commands:,} fake commands in {CELLS} cells", project)
+
+
 def main(commands="10000", *options):
     print(f"\n| On {JOBS} cores | Local | {JOBS} workers | Overhead | Stages run |")
     print("|---|--:|--:|--:|--:|")
@@ -63,9 +84,7 @@ def main(commands="10000", *options):
         project = shutil.copytree(Path(__file__).with_name("reference"), Path(name, "project"))
         overhead = measure("Reference project", project, options or ("--modes", "release"))
     with tempfile.TemporaryDirectory() as name:
-        project, cells = Path(name, "project"), 10
-        make_project(project, make_compiler(Path(name)), int(commands) // cells, cells)
-        measure(f"{int(commands):,} fake commands in {cells} cells", project)
+        measure_scale(Path(name), int(commands))
     if overhead > ALLOWED_OVERHEAD:
         sys.exit(f"The overhead is {overhead:.0%}, and at most {ALLOWED_OVERHEAD:.0%} is allowed")
 

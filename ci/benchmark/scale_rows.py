@@ -10,7 +10,7 @@ from statistics import median
 from contenders import Ninja, Offloadkit, timed
 
 CONFIG = """from offloadkit import Matrix, Project
-project = Project(Matrix(targets=["spir64"], toolchains=[{compiler!r}], axes={axes}))
+project = Project(Matrix(targets=["spir64"], toolchains=[{compiler!r}]))
 for part in range({parts}):
     project.shared_library(f"part{{part}}", sources=[f"part{{part}}/*.cpp"])
 """
@@ -30,15 +30,13 @@ def make_compiler(folder):
     return str(folder / "clang++")
 
 
-def make_project(folder, compiler, commands, cells=1):
-    """Libraries of 99 sources each. `commands` are those of one cell, and no cells share any."""
+def make_project(folder, compiler, commands):
+    """Libraries of 99 sources each."""
     for part in range(commands // 100):
         (folder / f"part{part}").mkdir(parents=True)
         for source in range(99):
             (folder / f"part{part}/{source}.cpp").write_text(f"{part} {source}\n")
-    axes = {"copy": {str(n): [f"-DCOPY={n}"] for n in range(cells)}} if cells > 1 else {}
-    config = CONFIG.format(compiler=compiler, parts=commands // 100, axes=axes)
-    (folder / "offloadfile.py").write_text(config)
+    (folder / "offloadfile.py").write_text(CONFIG.format(compiler=compiler, parts=commands // 100))
 
 
 def own_use(contender):
