@@ -17,7 +17,6 @@ from offloadkit import sharing
 from offloadkit.cluster.connection import Connection, Lost, Refused, Worker
 from offloadkit.cluster.crew import Crew
 from offloadkit.cluster.desk import Desk
-from offloadkit.cluster.opening import connect
 from offloadkit.cluster.request import Variables
 from offloadkit.cluster.survey import Survey
 from offloadkit.config.cluster import Cluster
@@ -60,6 +59,9 @@ class _Attempt:
 
 def dispatch(cluster: Cluster, work: Work, folder: Path, survey: Callable[[Path], Survey]) -> None:
     """The caller holds the lock of `folder`."""
+    # Each shard's process imports this module, and would spend most of its start-up on Dask.
+    from offloadkit.cluster.opening import connect
+
     for desk in Desk.all_in(folder):
         # The shard of a client that was killed may still be writing the outputs.
         _vacate(desk, time.monotonic() + _SECONDS_TO_STOP)

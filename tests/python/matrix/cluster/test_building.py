@@ -132,6 +132,12 @@ def test_a_local_build_waits_for_the_cluster_to_leave_the_folder(faked, pair, tm
     assert log.read_text() == "start\nend\n"
 
 
+def test_a_shards_process_starts_without_dask():
+    code = "import sys, offloadkit.cluster.{}; sys.exit('dask' in sys.modules)"
+    for module in ("building", "testing"):
+        subprocess.run([sys.executable, "-c", code.format(module)], check=True)
+
+
 def test_without_a_cluster_dask_is_not_imported_and_with_one_its_absence_is_explained(faked):
     workspace = faked(["a"])
 
