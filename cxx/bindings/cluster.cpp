@@ -2,6 +2,7 @@
 #include "bindings/conversions.h"
 #include "cache/codec.h"
 #include "engine/receipts.h"
+#include "run/scratch.h"
 
 using namespace pybind11::literals;
 
@@ -65,6 +66,8 @@ void bind_cluster(py::module_ &module) {
       .def("save", &Receipts::save)
       .def("departures", departures, "outputs"_a, "cwd"_a, "env"_a, "folder"_a);
   module.def("describe_files", describe_files, "paths"_a);
+  module.def("users_folder",
+             [] { return to_path(unwrap(users_folder(Environment::of_this_process()))); });
 }
 
 } // namespace offloadkit

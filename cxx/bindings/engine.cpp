@@ -4,6 +4,7 @@
 #include "engine/command.h"
 #include "engine/journal.h"
 #include "engine/stage_runner.h"
+#include "plan/response_files.h"
 
 using namespace pybind11::literals;
 
@@ -215,6 +216,12 @@ void bind_commands(py::module_ &module) {
         return Journal(folder.bytes).expire(engine.witness, Environment(from_python(env)));
       },
       "folder"_a, "env"_a);
+  module.def(
+      "with_response_files",
+      [](const OsStrings &argv, const OsString &cwd) {
+        return to_python(with_response_files(from_python(argv), cwd.bytes));
+      },
+      "argv"_a, "cwd"_a);
   module.def("standing_failures",
              [] { return Journal::of_failures(Environment::of_this_process()).read(); });
 }

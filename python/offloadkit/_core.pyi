@@ -190,6 +190,9 @@ def expire_records(folder: str | os.PathLike[str], env: Mapping[str, str]) -> li
     `env` is the whole environment in which they would run.
     """
 
+def with_response_files(argv: Sequence[str], cwd: str) -> list[str]:
+    """The words that a driver sees, or `argv` if it could not read them."""
+
 def standing_failures() -> list[Record]:
     """The commands of other builds that failed in the launcher and have not succeeded since."""
 
@@ -212,6 +215,9 @@ class Receipts:
 
         Each is "content" or "presence" with a path, or "variable" with a name.
         """
+
+def users_folder() -> Path:
+    """The folder under TMPDIR that only this user can enter. It is made if need be."""
 
 def describe_files(paths: Sequence[str]) -> list[str]:
     """For each path the digest of its content, or "folder", or nothing if it is absent."""

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -13,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from offloadkit import sharing
+from offloadkit import _core, sharing
 from offloadkit.cluster.connection import Connection, Lost, Refused, Worker
 from offloadkit.cluster.crew import Crew
 from offloadkit.cluster.desk import Desk
@@ -187,8 +186,7 @@ class _Dispatcher:
 
 def _work_at(desk: Desk, function: Callable[[Desk, int], object], cores: str, count: int) -> object:
     """Runs on a worker. Those that have the same cores draw on one pool."""
-    pool = Path(tempfile.gettempdir(), f"offloadkit-{os.getuid()}", f"pool-{cores}")
-    os.environ["OFFLOADKIT_POOL"] = str(pool)
+    os.environ["OFFLOADKIT_POOL"] = str(_core.users_folder() / f"pool-{cores}")
     with desk.occupied(), sharing.as_one_build():
         return function(desk, count)
 

@@ -26,8 +26,9 @@ from offloadkit.projects.tree import STATE_FILE, is_code, remove
 
 # What tells one shell, terminal or run of CI from another, and steers no build.
 _VOLATILE = re.compile(
-    r"_|PWD|OLDPWD|SHLVL|LINES|COLUMNS|DISPLAY|WINDOWID|STY|\w*TERM\w*|\w*COLOR\w*|"
-    r"(OFFLOADKIT|SSH|TMUX|XDG|DBUS|GPG|VSCODE|PYTEST|GITHUB|RUNNER|ACTIONS|CI|SLURM)_?\w*"
+    r"_|PWD|OLDPWD|SHLVL|LINES|COLUMNS|DISPLAY|WINDOWID|STY|COLORFGBG|LS_?COLORS|(NO|FORCE)_COLOR|"
+    r"(OFFLOADKIT|SSH|TMUX|XDG|DBUS|GPG|VSCODE|PYTEST|GITHUB|RUNNER|ACTIONS|CI|SLURMD?|CLICOLOR|"
+    r"(COLOR|X|I|WEZ)?TERM(INFO|CAP)?|(GNOME|LC)_TERMINAL)(_\w*)?"
 )
 
 
@@ -58,11 +59,15 @@ class Built(NamedTuple):
 
 @dataclass(frozen=True)
 class _State:
-    """A new `setup` empties the cell's folders. A new `outline` is the tool's to answer."""
+    """A new `setup` empties the cell's folders. A new `outline` is the tool's to answer.
+
+    `owed` has the stale outputs that were removed, and that the tool has yet to make again.
+    """
 
     setup: str = ""
     outline: str = ""
     copied: Mapping[str, str] = field(default_factory=dict)
+    owed: Sequence[str] = ()
 
 
 class _Ending(NamedTuple):
@@ -102,14 +107,23 @@ class CellBuild:
         if self._copy_edited and not ending.status:
             self._expire()
             ending = self._build()
-        return self._outcome(ending, start)
+        # No rule names such an output, so an archive or a program may still hold the old one.
+        if self._state.owed and not ending.status:
+            self._empty()
+            return self()
+        built = self._outcome(ending, start)
+        # Make keeps what a failed recipe has written, and would take it for finished.
+        if isinstance(self._tool, Make) and any(f.failure.stage == "build" for f in built.faults):
+            self._save(_State())
+        return built
 
     def _prepare(self) -> _Ending | None:
         """Gives how the configuration ended, if there was one."""
         tool, site = self._tool, self._site
         site.root.mkdir(parents=True, exist_ok=True)
         old = self._load()
-        programs = (*tool.programs, str(self._cell.toolchain.compiler))
+        # The records of another launcher may be unreadable, and then none would expire.
+        programs = (*tool.programs, str(self._cell.toolchain.compiler), self._compilers.launcher)
         steering = {k: v for k, v in self._env.items() if not _VOLATILE.fullmatch(k)}
         new = _State(
             _digest(
@@ -132,13 +146,15 @@ class CellBuild:
         if tool.copies and old.copied != new.copied:
             self._save(_State())
             tool.tree.copy_to(site.copy, old.copied)
-        self._state, self._copy_edited = new, bool(old.copied) and old.copied != new.copied
+        self._state = replace(new, owed=old.owed)
+        self._copy_edited = bool(old.copied) and old.copied != new.copied
         if not self._expire() and isinstance(tool, Make):
             self._empty()
             tool.tree.copy_to(site.copy, {})
+            self._state = new
         if not (outdated and isinstance(tool, CMake)):
             return None
-        self._save(replace(new, outline=""))
+        self._save(replace(self._state, outline=""))
         return self._configure(tool)
 
     def _empty(self) -> _State:
@@ -152,13 +168,15 @@ class CellBuild:
 
         False if one had been moved away, and may live on under another name.
         """
-        all_found = True
+        all_found, removed = True, []
         while expired := _core.expire_records(self._site.records, self._env):
             for record in expired:
                 output = Path(commands.step_of(record, self._folder).output)
                 all_found &= output.exists() or not record.ok or record.kind == "plain"
-                if output.is_relative_to(self._site.root):
-                    output.unlink(missing_ok=True)
+                if output.is_relative_to(self._site.root) and output.exists():
+                    output.unlink()
+                    removed.append(str(output))
+        self._state = replace(self._state, owed=[*self._state.owed, *removed])
         return all_found
 
     def _configure(self, tool: CMake) -> _Ending:
@@ -198,6 +216,8 @@ class CellBuild:
         self._save(self._state if safe else _State())
         argv = self._tool.build_command(self._options, self._run.jobs)
         ending = self._call("build", argv, OFFLOADKIT_RECORDS=str(self._site.records))
+        owed = [output for output in self._state.owed if not Path(output).exists()]
+        self._state = replace(self._state, owed=owed)
         if ending.status >= 0:
             self._save(self._state)
         return ending

@@ -2,13 +2,12 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from offloadkit._core import Record
+from offloadkit._core import Record, with_response_files
 from offloadkit.build.graph import Step
 from offloadkit.config import Cell
 from offloadkit.errors import UsageError
@@ -35,19 +34,21 @@ class Departure:
 def step_of(record: Record, folder: Path) -> Step:
     """`folder` is that of the build, from which outputs are named."""
     argv, cwd = record.argv, str(record.cwd)
-    words = _with_response_files(argv, cwd)
+    words = with_response_files(argv, cwd)
     sources = [word for word in words if is_code(word) and not word.startswith("-")]
     compiles = bool(sources) and not _NOT_LINKING.isdisjoint(words)
     default = f"{Path(sources[-1]).stem}.o" if compiles else "a.out"
     named = _last([value for option, value in pairwise(words) if option == "-o"])
-    output = os.path.normpath(f"{record.cwd / (named or default)}")
+    # Other options start with -o too, but name no file that was written.
+    joined = [w[2:] for w in words if w.startswith("-o") and record.cwd / w[2:] in record.outputs]
+    output = os.path.normpath(f"{record.cwd / (named or _last(joined) or default)}")
     if compiles:
         return Step("compile", sources[-1], tuple(argv), output, cwd=cwd)
     return Step("link", output.removeprefix(f"{folder}/"), tuple(argv), output, cwd=cwd)
 
 
 def offloads(step: Step, language: str) -> bool:
-    words = _with_response_files(step.argv, step.cwd)
+    words = with_response_files(step.argv, step.cwd)
     if language != "sycl":
         return any(word.startswith("--offload-arch=") for word in words)
     return _last([word for word in words if word in ("-fsycl", "-fno-sycl")]) == "-fsycl"
@@ -55,7 +56,7 @@ def offloads(step: Step, language: str) -> bool:
 
 def departures(step: Step, cell: Cell, flags: Flags) -> Iterator[Departure]:
     """Of a command that offloads. Flags that the user gave offloadkit are never departures."""
-    words = _with_response_files(step.argv, step.cwd)
+    words = with_response_files(step.argv, step.cwd)
     ours = [*flags.invocation.link_flags, *flags.mode, *flags.first, *flags.last]
     if flag := _other_target(words, cell, ours):
         yield Departure(step, "target", flag)
@@ -90,13 +91,3 @@ def _other_target(words: Sequence[str], cell: Cell, ours: Sequence[str]) -> str 
 
 def _last(words: Sequence[str]) -> str:
     return words[-1] if words else ""
-
-
-def _with_response_files(argv: Sequence[str], cwd: str) -> list[str]:
-    words = []
-    for word in argv:
-        if word.startswith("@") and (file := Path(cwd, word[1:])).is_file():
-            words += shlex.split(file.read_text(errors="surrogateescape"))
-        else:
-            words.append(word)
-    return words

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import subprocess
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -97,11 +98,12 @@ class CTest:
             raise UsageError(
                 f"the project has no CTest tests in {cell.id}; turn on the option that adds them"
             )
-        tests = {
-            number: (test["name"], shlex.join(test.get("command", ())))
-            for number, test in enumerate(listed, 1)
-            if self.wanted(test["name"], cell.id)
-        }
+        # Tests in two folders may have one name.
+        uses, tests = Counter(test["name"] for test in listed), {}
+        for number, test in enumerate(listed, 1):
+            name = test["name"] + f" #{number}" * (uses[test["name"]] > 1)
+            if self.wanted(name, cell.id):
+                tests[number] = name, shlex.join(test.get("command", ()))
         if dry_run:
             for name, command in tests.values():
                 yield replace(self._job(name, cell, None), lines=[Line(1, command, True)])
@@ -132,11 +134,15 @@ class CTest:
             )
         if not report.exists():
             raise UsageError(f"ctest wrote no report; it must be 3.21 or later:\n{done.stderr}")
-        cases = {case.get("name"): case for case in ElementTree.parse(report).iter("testcase")}
+        # The report has no numbers, but is in their order.
+        cases = defaultdict(list)
+        for case in ElementTree.parse(report).iter("testcase"):
+            cases[case.get("name")].append(case)
+        found = {n: cases[name.removesuffix(f" #{n}")].pop(0) for n, (name, _) in tests.items()}
         endings = {int(number): ending for number, ending in _ENDING.findall(done.stdout)}
         return {
-            number: self._verdict(cell, cases[name], endings.get(number, ""), command)
-            for number, (name, command) in tests.items()
+            number: self._verdict(cell, found[number], endings.get(number, ""), command)
+            for number, (_, command) in tests.items()
         }
 
     def _verdict(self, cell: Cell, case: ElementTree.Element, ending: str, command: str) -> Verdict:

@@ -1,6 +1,7 @@
 """What differs between CMake and Make: their commands, and which changes they miss."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +23,13 @@ _WRITES_TO_SOURCE = re.compile(
     rb"(OUTPUT\w*|WRITE|APPEND\s*|DESTINATION|configure_file\s*\(\s*\S+)\s+" + _SOURCE_FOLDER
 )
 _INERT = re.compile(r"\.(md|rst|log|out|html|xml|json)$|/$", re.IGNORECASE)
+_MAKEFILE = re.compile(r"(^|/)(GNU)?makefile[^/]*$|\.(mk|mak|make)$", re.IGNORECASE)
+# Where rules take their content from a file, which neither tool counts as a dependency.
+_MAKE_READS = re.compile(rb"(?:\$[({](?:shell|file)\s|!=)(?:\\\r?\n|.)*")
+_CMAKE_READS = re.compile(
+    rb"(?:file\s*\(\s*(?:READ|STRINGS|MD5|SHA)|execute_process\s*\()[^)]*", re.IGNORECASE
+)
+_CMAKE_GLOBS = re.compile(rb"file\s*\(\s*GLOB[^)]*", re.IGNORECASE)
 
 
 def required_program(name: str) -> str:
@@ -46,7 +54,8 @@ class Make:
     @cached_property
     def outline(self) -> Mapping[str, str]:
         files = self.tree.files
-        return {n: stamp for n, stamp in files.items() if not is_code(n) and not _INERT.search(n)}
+        rules = {n: stamp for n, stamp in files.items() if not is_code(n) and not _INERT.search(n)}
+        return rules | _named_in(self.tree, _MAKEFILE, _MAKE_READS)
 
     def folder(self, site: Site) -> Path:
         return site.copy / self.external.subfolder
@@ -78,18 +87,17 @@ class CMake:
     def copies(self) -> bool:
         if self.external.private_copy is not None:
             return self.external.private_copy
-        return any(
-            _WRITES_TO_SOURCE.search((self.tree.root / name).read_bytes())
-            for name in self.tree.files
-            if _CMAKE_FILE.search(name) and (self.tree.root / name).is_file()
-        )
+        return any(map(_WRITES_TO_SOURCE.search, _contents(self.tree, _CMAKE_FILE)))
 
     @cached_property
     def outline(self) -> Mapping[str, str]:
         files = self.tree.files
-        return {n: "" for n in files if is_code(n)} | {
-            name: stamp for name, stamp in files.items() if _CMAKE_FILE.search(name)
-        }
+        globbed = tuple(w for w in _words_in(self.tree, _CMAKE_FILE, _CMAKE_GLOBS) if w[0] == ".")
+        return (
+            {name: "" for name in files if is_code(name) or name.endswith(globbed)}
+            | {name: stamp for name, stamp in files.items() if _CMAKE_FILE.search(name)}
+            | _named_in(self.tree, _CMAKE_FILE, _CMAKE_READS)
+        )
 
     def folder(self, site: Site) -> Path:
         return site.build
@@ -134,3 +142,19 @@ class CMake:
         if (file := site.build / COMPILE_COMMANDS_FILE).exists():
             for entry in json.loads(file.read_text(errors="surrogateescape")):
                 yield entry["command"]
+
+
+def _contents(tree: Tree, names: re.Pattern[str]) -> Iterator[bytes]:
+    paths = (tree.root / name for name in tree.files if names.search(name))
+    return (path.read_bytes() for path in paths if path.is_file())
+
+
+def _words_in(tree: Tree, rules: re.Pattern[str], passage: re.Pattern[bytes]) -> set[str]:
+    passages = b" ".join(found for t in _contents(tree, rules) for found in passage.findall(t))
+    return set(re.findall(r"[\w.+-]+", os.fsdecode(passages)))
+
+
+def _named_in(tree: Tree, rules: re.Pattern[str], passage: re.Pattern[bytes]) -> dict[str, str]:
+    """The stamps of the files whose names are in such a passage of those rules."""
+    words = _words_in(tree, rules, passage)
+    return {name: stamp for name, stamp in tree.files.items() if name.rpartition("/")[2] in words}

@@ -243,6 +243,19 @@ def test_an_interrupted_configuration_is_not_taken_for_a_finished_one(cmake, pri
     assert printed(workspace.build(*CELL)) == "3"
 
 
+def test_a_file_that_cmake_reads_or_lists_itself_makes_it_configure_again(cmake, printed):
+    workspace = cmake("""
+        file(STRINGS
+             RATE rate)
+        file(GLOB tables *.csv)
+        list(LENGTH tables count)
+        add_compile_definitions(RATE=${rate}${count})
+    """)
+    for name, text, value in (("RATE", "7", "70"), ("RATE", "8", "80"), ("a.csv", "", "81")):
+        workspace.write({f"app/{name}": text})
+        assert printed(workspace.build(*CELL)) == value
+
+
 def test_ctest_tests_get_a_verdict_in_each_cell(cmake):
     workspace = cmake("""
         enable_testing()
@@ -254,7 +267,10 @@ def test_ctest_tests_get_a_verdict_in_each_cell(cmake):
         add_test(NAME skipped COMMAND false)
         set_tests_properties(skipped PROPERTIES SKIP_RETURN_CODE 1)
         set_tests_properties(slow PROPERTIES TIMEOUT 0.2)
+        add_test(NAME twin COMMAND false)
+        add_subdirectory(more)
     """)
+    workspace.write({"app/more/CMakeLists.txt": "add_test(NAME twin COMMAND true)"})
 
     def verdicts(*arguments, status):
         done = workspace.offloadkit("test", *CELL, "--json", "-", *arguments)
@@ -267,7 +283,8 @@ def test_ctest_tests_get_a_verdict_in_each_cell(cmake):
         }
 
     failures = {"wrong / <value>": "runtime", "slow": "timeout", "absent": "other"}
-    here = {"prints": "passed", "skipped": "unsupported", **failures}
+    failures["twin #6"] = "runtime"
+    here = {"prints": "passed", "twin #7": "passed", "skipped": "unsupported", **failures}
     assert verdicts("--targets", "amdgcn", status=1) == {
         **{(name, "spir64"): verdict for name, verdict in here.items()},
         **{(name, "amdgcn"): "built" for name in here},

@@ -73,6 +73,37 @@ def test_a_header_that_the_build_makes_again_reaches_its_readers(make, printed):
         assert printed(workspace.build()) == rate
 
 
+def test_an_edit_reaches_an_object_that_no_rule_names(make, printed):
+    workspace = make()
+    rules = (
+        "app: main.a\n\t$(CXX) -fsycl main.a -o$@\n"
+        "main.a:\n\t$(CXX) -fsycl -Iinclude -c main.cpp && ar rc $@ main.o\n"
+    )
+    workspace.write({"app/Makefile": rules})
+    assert printed(workspace.build()) == "3"
+    workspace.write({"app/include/rate.hpp": "#define RATE 4\n"})
+    assert printed(workspace.build()) == "4"
+
+
+def test_what_a_makefile_reads_itself_makes_it_build_again(make, printed):
+    workspace = make("-DRATE=$(shell cat rate.json)$(DETERMINISTIC)")
+    for rate, variable in (("1", "1"), ("2", "1"), ("2", "3")):
+        workspace.write({"app/rate.json": rate})
+        assert printed(workspace.build(env={"DETERMINISTIC": variable})) == rate + variable
+
+
+def test_what_a_failed_recipe_left_does_not_pass_for_its_output(make):
+    workspace = make(more="table:\n\tfalse >$@", goals=["app", "table"])
+    for _ in range(2):
+        workspace.build(status=1)
+
+
+def test_response_files_are_read_as_the_driver_reads_them(make):
+    workspace = make("@outer.rsp")
+    workspace.write({"app/outer.rsp": "@inner.rsp", "app/inner.rsp": "-O0 '-w"})
+    assert "mode with -O0" in workspace.build(status=1).cell["failure"]["message"]
+
+
 def test_cells_share_stages_though_each_has_its_own_copy(make):
     workspace = make()
     matrix = ("--targets", "amdgcn", "--modes", "debug", "--drivers", "old,new")
