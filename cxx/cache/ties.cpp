@@ -157,7 +157,10 @@ std::string InputScanner::search(const std::string &file, const Fact &fact,
 Labels InputScanner::tied_by_inputs(const std::vector<Fact> &facts, const Labels &used,
                                     const Arguments &words, const Bases &bases, const Site &site) {
   Labels tied, read_by_full_name;
-  bool asks_for_names = false;
+  // A macro may be defined in the arguments.
+  bool asks_for_names = llvm::any_of(words, [](StringRef word) {
+    return llvm::any_of(own_names, [&](StringRef name) { return word.contains(name); });
+  });
   for (const Fact &fact : facts) {
     if (fact.kind != Fact::Kind::Content || is_within(fact.name, site.scratch))
       continue;

@@ -51,6 +51,7 @@ def test_a_header_that_differs_or_shadows_is_noticed(machines):
         ("int size = sizeof DATA;", ['-DDATA="{}/data"'], 1),
         ("#include <assert.h>\nvoid check(int x) { assert(x); }", [], 1),
         (HASH + "unsigned id = hash(__FILE__);", [], 1),
+        ("int size = sizeof NAME;", ["-DNAME=__FILE__"], 1),
         (HASH + "unsigned id = hash(__FILE__);", ["-fmacro-prefix-map={}=."], 0),
     ],
 )
