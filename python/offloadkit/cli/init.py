@@ -13,6 +13,11 @@ from offloadkit.config.survey import Survey, survey
 from offloadkit.errors import UsageError
 
 _AXES = ("targets", "modes", "drivers")
+_TO_ADD = {
+    "cmake": 'Pass CMake\'s -D options as project.cmake(options={"NAME": "value"})',
+    "make": "Pass the variables that Make needs to project.make",
+    None: "Add the flags and libraries that it needs",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,20 +41,20 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"-C: {folder} is no folder; name the one that holds the sources")
     if config.exists() and not arguments.dry_run:
         raise UsageError(f"{config} exists already; --dry-run prints a new one")
-    text, next_command = _draft(folder, arguments)
+    text, tool, next_command = _draft(folder, arguments)
     if arguments.dry_run:
         print(text, end="")
         return 0
     with config.open("x", encoding="utf-8") as file:
         file.write(text)
     where = ["-C", str(folder)] if folder != Path() else []
-    print(f"{text}\nWrote {config}. Add the flags and libraries that it needs, then run:")
+    print(f"{text}\nWrote {config}.\n{_TO_ADD[tool]}, then run:")
     print(f"  {shlex.join(['offloadkit', next_command, *where])}")
     return 0
 
 
-def _draft(folder: Path, arguments: argparse.Namespace) -> tuple[str, str]:
-    """The config, and the command that it is for."""
+def _draft(folder: Path, arguments: argparse.Namespace) -> tuple[str, str | None, str]:
+    """The config, the project's build tool, and the command that it is for."""
     found, origin = survey(folder), arguments.origin
     described = (
         (tool, folder / name)
@@ -62,13 +67,13 @@ def _draft(folder: Path, arguments: argparse.Namespace) -> tuple[str, str]:
         raise UsageError(f"there is no {DESCRIPTIONS[origin][-1]} in {folder.resolve()}")
     heading = _heading(found, folder, arguments, declare=bool(tool))
     if tool == "cmake":
-        return draft.draft_for_cmake(heading), "build"
+        return draft.draft_for_cmake(heading), tool, "build"
     if tool == "make":
-        return draft.draft_for_make(heading, file.read_text("utf-8-sig", "replace")), "build"
+        return draft.draft_for_make(heading, file.read_text("utf-8-sig", "replace")), tool, "build"
     if not found.sources and not found.tests:
         raise UsageError(f"there are no sources in {folder.resolve()}; name their folder with -C")
     text = draft.draft_for_sources(heading, found, folder.resolve().name)
-    return text, "build" if found.sources else "test"
+    return text, None, "build" if found.sources else "test"
 
 
 def _heading(
@@ -79,6 +84,9 @@ def _heading(
     tests = (path for path in found.files if not suites.isdisjoint([path, *path.parents]))
     languages = Languages(Project(folder=folder)).among([*map(str, found.sources or tests)])
     declared = languages if declare and languages != ("sycl",) else ()
+    if "sycl" in declared:
+        # A cell of such a project offloads one language, and SYCL has every target.
+        declared = ("sycl",)
     if found.includes_hip:
         languages = declared = ("hip",)
     asked = {axis: values for axis in _AXES if (values := getattr(arguments, axis))}

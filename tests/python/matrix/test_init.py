@@ -107,6 +107,11 @@ def test_files_from_windows_are_read_as_any_other(workspace, init):
         ({"main.cpp": f"#include <hip/hip_runtime.h>\n{MAIN}"}, ["amdgcn"], ["hip"]),
         ({"tests/a.hip": "// RUN: true"}, ["amdgcn"], ["hip"]),
         ({"CMakeLists.txt": "", "a.cu": ""}, ["nvptx"], ["cuda"]),
+        (
+            {"CMakeLists.txt": "", "a.cu": "", "b.cpp": "sycl::queue queue;"},
+            ["nvptx", "amdgcn", "spir64_gen"],
+            ["sycl"],
+        ),
     ],
 )
 def test_the_targets_are_those_of_the_sources_language(init, files, targets, languages):
@@ -125,6 +130,11 @@ def test_a_cmake_project_is_built_as_it_stands(workspace, init):
     init({"CMakeLists.txt": description, "Makefile": "", "a.cpp": MAIN}, "--targets=spir64")
     (program,) = workspace.build().cell["outputs"]
     assert program.endswith("/made")
+
+
+def test_a_cmake_project_is_told_where_its_options_go(init, capsys):
+    init({"CMakeLists.txt": ""})
+    assert "project.cmake(options=" in capsys.readouterr().out
 
 
 def test_a_makefile_gets_the_cells_compiler_in_place_of_its_own(workspace, init):
