@@ -133,7 +133,10 @@ def chosen_project(arguments: argparse.Namespace) -> Project:
             raise UsageError("--cmake takes neither sources nor --shared; its project names them")
         project = cmake_project(arguments)
     elif arguments.param:
-        raise UsageError("-D is for --cmake; put the compiler's own flags after --")
+        raise UsageError(
+            "-D is for --cmake; put the compiler's own flags after --\n"
+            'In a config, CMake\'s options go in project.cmake(options={"NAME": "value"})'
+        )
     elif arguments.sources:
         project = Project(folder=folder)
         add = project.shared_library if arguments.shared else project.executable

@@ -104,7 +104,9 @@ def expand(project: Project, overrides: Overrides, *, portable: bool = False) ->
                 )
             )
     cells = _without_excluded(cells, project)
-    name = project.external.tool if project.external else ", ".join(project.artifacts)
+    name = ", ".join(project.artifacts)
+    if project.external:
+        name = "a CMake project" if project.external.tool == "cmake" else "a Make project"
     whole = WholeMatrix(name, {cell.id: cell.axes for cell in cells})
     return [replace(cell, whole=whole) for cell in cells]
 

@@ -194,7 +194,8 @@ def _convert(found: _core.Failure) -> Failure:
         symbol=found.symbol or None,
         raw_symbol=found.raw_symbol or None,
         location=found.location or None,
-        lines=tuple(found.lines),
+        # The lines come without their indentation, so a caret would point at the wrong column.
+        lines=tuple(line for line in found.lines if line.strip("^~ |")),
         next_step=found.next_step,
         count=found.count,
     )

@@ -36,6 +36,7 @@ from offloadkit.testing.run import last_failures
 BUILD = "(build)"
 """The name under which a cell's build is listed, if it fails or failed the last time."""
 
+_UNLISTED = "# the tests of CTest can be listed only after a build that passed"
 _ENDING = re.compile(r"Test +#(\d+): .*?\*\*\*(.*?) +[\d.]+ sec$", re.MULTILINE)
 
 
@@ -54,7 +55,10 @@ class CTest:
         jobs = []
         for cell in cells:
             if verdict := builds[cell.id]:
-                jobs.append((self._job(BUILD, cell, verdict), cell))
+                job = self._job(BUILD, cell, verdict)
+                if dry_run and verdict.failure:
+                    job = replace(job, verdict=None, lines=[Line(1, _UNLISTED, False)])
+                jobs.append((job, cell))
                 continue
             if (BUILD, cell.id) in failed_before:
                 jobs.append((self._job(BUILD, cell, Verdict("passed")), cell))

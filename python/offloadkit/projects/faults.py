@@ -52,7 +52,10 @@ def of_tool(step: Step, status: int, output: str, named: Collection[str]) -> Fau
         failure = Failure.named("other", f"the command that makes {subject} failed", tool=tool)
         failure = replace(failure, lines=tuple(_last_lines(said)))
     if failure.kind == "other":
-        failure = replace(failure, next_step="Read the log. No compiler of the cell is at fault.")
+        advice = "Read the log. No compiler of the cell is at fault."
+        if step.action == "configure":
+            advice += " CMake's options go in project.cmake(options=...), or in -D beside --cmake."
+        failure = replace(failure, next_step=advice)
     log = f"$ cd {shlex.quote(step.cwd)}\n$ {shlex.join(step.argv)}\n{output}"
     return Fault(step, replace(failure, stage=step.action), log)
 

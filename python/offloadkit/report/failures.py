@@ -68,7 +68,7 @@ def _paragraph(cells: Sequence[CellResult], separation: Sequence[str]) -> list[s
         f"{paint('failed', 'red')}: {headline}",
         *names,
         *separation,
-        detail("command", f"{step.action} {step.subject}"),
+        detail("command", f"{step.action} {short_path(step.subject)}"),
         *_bad_stage(first),
         *details,
         *([detail("log", short_path(log))] if is_fault or has_repro else []),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from offloadkit._core import Record
 from offloadkit.build import BuildResult, CellGraph, Step
-from offloadkit.report.style import duration, is_terminal, paint
+from offloadkit.report.style import duration, is_terminal, paint, short_path
 from offloadkit.report.warnings import Warnings
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Progress:
 
 
 def _title(graph: CellGraph, step: Step) -> str:
-    return f"{graph.cell.id}: {step.action} {step.subject}"
+    return f"{graph.cell.id}: {step.action} {short_path(step.subject)}"
 
 
 def _reasons(record: Record) -> Iterator[str]:

@@ -158,9 +158,27 @@ def test_a_failed_configuration_has_one_signature_and_no_reproducer(cmake):
     assert old == new
     assert (old["stage"], old["tool"]) == ("configure", "cmake")
     assert "no libfoo" in old["message"]
+    assert "project.cmake(options=" in old["next_step"]
+    assert "Build of a CMake project" in workspace.offloadkit("report").stdout
     refusal = workspace.offloadkit("repro", "release-old", "-o", "bug")
     assert refusal.returncode == 2
     assert "no compiler failed" in refusal.stderr
+
+
+def test_a_dry_run_before_any_build_reports_no_failure(cmake):
+    listing = cmake().offloadkit("test", *CELL, "--dry-run").stdout
+    assert "only after a build that passed" in listing
+    assert "failed" not in listing
+
+
+def test_a_failed_source_is_named_from_the_current_folder_and_without_a_stray_caret(cmake):
+    workspace = cmake()
+    workspace.write({"app/main.cpp": "int broken = nothing;"})
+    build = workspace.build(*CELL, status=1)
+    assert "compile app/main.cpp (failed)" in build.text
+    assert "command   compile app/main.cpp" in build.text
+    assert "1 | int broken = nothing;" in build.cell["failure"]["lines"]
+    assert "^" not in build.text
 
 
 def test_a_compilers_failure_is_expected_and_packed_but_hides_no_other(cmake):
@@ -316,6 +334,7 @@ def test_the_examples_build_in_all_their_cells(workspace, example):
         (["build", "--cmake", "app", "app/main.cpp"], "--cmake takes neither"),
         (["build", "--cmake", "app", "-D", "FAST"], "-D FAST has no value"),
         (["build", "app/main.cpp", "-DFAST=1"], "flags after --"),
+        (["build", "-D", "FAST=ON"], "project.cmake(options="),
         (["plan", "--cmake", "app"], "only cmake knows"),
     ],
 )
