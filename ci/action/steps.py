@@ -176,7 +176,10 @@ def report(folder):
 
 def offloadkit(*words, quietly=False):
     command = [ON_PATH / "offloadkit", *words]
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=quietly).returncode
+    # The programs that `requirements` brought, such as cmake. The job's own come first.
+    env = os.environ | {"PATH": f"{os.environ['PATH']}:{PROGRAM / 'bin'}"}
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=quietly)
+    return done.returncode
 
 
 def require(*command):

@@ -132,6 +132,17 @@ def test_only_a_shard_may_have_nothing_but_unsupported_tests(github):
     assert not github.action(command="test", args=args).ok
 
 
+def test_the_programs_of_the_requirements_are_found(github):
+    github.write({"t/a.test": "RUN: brought-by-pip"})
+    steps = [
+        {"uses": "./ci/action", "with": {"command": "install"}},
+        {"run": 'ln -s /bin/true "$RUNNER_TEMP"/offloadkit/venv/bin/brought-by-pip'},
+        {"uses": "./ci/action", "with": {"command": "test", "args": "t --targets spir64"}},
+    ]
+    (job,) = github.run({"jobs": {"only": {"steps": steps}}})["only"]
+    assert job.ok, job.log
+
+
 def test_no_toolchain_is_installed_until_its_licence_is_accepted(github, no_compilers):
     github.env = no_compilers
     job = github.action(toolchains="cuda-toolkit")
