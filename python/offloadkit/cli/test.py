@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import fnmatch
 import re
-import shlex
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,10 +12,10 @@ from pathlib import Path
 from offloadkit.cli import matrix_options, on_github
 from offloadkit.cli.cluster_options import add_cluster_options, chosen_cluster
 from offloadkit.cli.json_output import add_json_option, check_destination, json_output
+from offloadkit.cli.repeat import repeating_command
 from offloadkit.config import CONFIG_NAME, Cell, Project, load_project
 from offloadkit.config.expand import as_built
 from offloadkit.errors import UsageError
-from offloadkit.report.style import short_path
 from offloadkit.testing import devices, documents, terminal
 from offloadkit.testing.discovery import find_tests
 from offloadkit.testing.job import BAD_STATUSES, Job, Result
@@ -108,7 +107,7 @@ def run(arguments: argparse.Namespace) -> int:
         on_github.result(lambda: documents.tests_document(results, taken), home)
 
         def repeat(job: Job) -> str:
-            return _repeating_command(job, origins[job.name, job.cell], options, arguments)
+            return repeating_command(job, origins[job.name, job.cell], options, arguments)
 
         failures = terminal.describe_failures(results, repeat)
         summary = terminal.summary(results, time.monotonic() - start)
@@ -222,38 +221,6 @@ def _chosen_jobs(options: Options, arguments: argparse.Namespace) -> list[tuple[
         name, cell_id = min(failed)
         raise UsageError(f"the last failures lie outside this run, as {name} in {cell_id} does")
     return jobs
-
-
-def _repeating_command(
-    job: Job, cell: Cell, options: Options, arguments: argparse.Namespace
-) -> str:
-    """`cell` is that of the matrix which led to the job."""
-    elsewhere = arguments.folder != Path()
-    words = ["offloadkit", "test", str(job.source) if elsewhere else short_path(job.source)]
-    if options.project.external and job.source == options.project.external.source:
-        cmake = ["--cmake", str(arguments.cmake)] if arguments.cmake else []
-        words[2:] = [*cmake, f"--filter=^{re.escape(job.name)}$"]
-    words += ["--targets", ",".join(map(str, cell.targets)), "--drivers", cell.driver]
-    named_codegen = arguments.codegen or options.project.matrix.codegen
-    several = len(cell.targets) > 1
-    toolchain = arguments.toolchain or "toolchain" in cell.choices
-    values = {
-        "-C": [arguments.folder] if elsewhere else [],
-        "--build-dir": filter(None, [arguments.build_dir]),
-        "--modes": [cell.mode] if options.with_mode else [],
-        "--codegen": [cell.codegen] if named_codegen and not several else [],
-        "--toolchain": [cell.toolchain.compiler] if toolchain else [],
-        "--language": [",".join(arguments.language)] if arguments.language else [],
-        "--axis": [f"{axis}={v}" for axis, v in cell.choices.items() if axis != "toolchain"],
-        "--assume-device": arguments.assume_device,
-        "--param": arguments.param,
-        "--timeout": [f"{arguments.timeout:g}"] if arguments.timeout != DEFAULT_TIMEOUT else [],
-    }
-    words += [word for name, each in values.items() for v in each for word in (name, str(v))]
-    switches = {"--fat": several, "--exact": arguments.exact, f"--{job.phase}": arguments.phase}
-    words += [name for name, on in switches.items() if on]
-    flags = ["--", *arguments.compiler_flags] if arguments.compiler_flags else []
-    return shlex.join([*words, *flags])
 
 
 def _raise_obstacles(results: Sequence[Result]) -> None:
