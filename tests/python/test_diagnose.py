@@ -88,3 +88,16 @@ def test_a_second_run_adds_only_what_it_proves(tmp_path, first, second, runs, ad
 
     assert found == replace(failure, lines=(*failure.lines, *added))
     assert (tmp_path / "runs").stat().st_size == before + runs - 1
+
+
+def test_an_error_in_a_library_header_is_placed_at_the_users_line(tmp_path, clang):
+    (tmp_path / "include/sycl").mkdir(parents=True)
+    check = f'template <class T> void check() {{ static_assert(!sizeof(T), "{"long " * 99}"); }}'
+    (tmp_path / "include/sycl/check.hpp").write_text(check)
+    (tmp_path / "main.cpp").write_text("#include <sycl/check.hpp>\nvoid f() { check<int>(); }\n")
+    argv = [str(clang), f"-I{tmp_path}/include", "-c", "main.cpp"]
+    record = _core.run(argv, tmp_path, {}, _core.Settings())
+    failure = investigate(diagnose(record), record, {}, _core.Settings())
+    assert failure.location == "main.cpp:2:12"
+    assert failure.signature == diagnose(record).signature
+    assert len(failure.describe()[0]) < 250 < len(failure.message)

@@ -12,6 +12,8 @@ from offloadkit import _core
 
 # With its label, 80 columns. What the tools said is never wrapped, so that it can be searched for.
 _ADVICE_WIDTH = 68
+# A template's error can spell out whole types.
+_LONGEST_HEADLINE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +84,7 @@ class Failure:
     def describe(self) -> list[str]:
         """A headline and a few indented lines, as plain text."""
         where = f" in {self.tool}" if self.tool else ""
+        cut = len(self.message) > _LONGEST_HEADLINE
         findings = [finding for finding in self.findings if finding != self.message]
         advice = textwrap.wrap(self.next_step, _ADVICE_WIDTH, break_on_hyphens=False)
         details = [
@@ -95,7 +98,7 @@ class Failure:
             *(("" if position else "next", line) for position, line in enumerate(advice)),
         ]
         return [
-            f"{self.kind}{where}: {self.message}",
+            f"{self.kind}{where}: {self.message[:_LONGEST_HEADLINE]}{'...' * cut}",
             *(f"  {label:<10}{value}" for label, value in details if value),
         ]
 

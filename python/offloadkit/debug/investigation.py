@@ -21,6 +21,7 @@ _TRACE_LINE = re.compile(r"^BISECT: running pass \(\d+\) (.*?) on (.*)\n", re.MU
 _TRACED_FUNCTION = re.compile(r"function \((.+)\)|(?:.* in function )?([\w$.]+)")
 _NAMELESS_FUNCTION = re.compile(r"""Running pass .* on function ['"]@?['"]""")
 _CRASHES = ("assertion", "signal", "fatal-error", "verifier")
+_NOTE = re.compile(r"^(.+?:\d+:\d+): note: (?:in instantiation|called by|while )", re.MULTILINE)
 _LIBRARY_HEADER = re.compile(r"^/usr/(include|lib)/|/include/(sycl|c\+\+)/|/lib/clang/")
 
 
@@ -38,7 +39,7 @@ def investigate(
     modules = ir_among(stage.inputs)
     return replace(
         failure,
-        location=failure.location or _source_line(failure, modules),
+        location=_users_line(failure, stage) or failure.location or _source_line(failure, modules),
         findings=summarize(lint(modules, linking="none").findings),
     )
 
@@ -101,6 +102,14 @@ def _same_fault(again: Failure, first: Failure) -> bool:
     # A crash on lld's main thread has a backtrace, and so another signature than in a partition.
     same_place = (again.kind, again.pass_name) == (first.kind, first.pass_name)
     return again.signature == first.signature or bool(first.pass_name and same_place)
+
+
+def _users_line(failure: Failure, stage: _core.Record) -> str | None:
+    """For an error inside a library's header, the line of the user's that led there."""
+    if not (failure.location and _LIBRARY_HEADER.search(failure.location)):
+        return None
+    notes = stage.stderr.partition(failure.location)[2].partition("\n")[2].partition(" error: ")[0]
+    return next((at for at in _NOTE.findall(notes) if not _LIBRARY_HEADER.search(at)), None)
 
 
 def _source_line(failure: Failure, modules: Sequence[Path]) -> str | None:
