@@ -61,7 +61,8 @@ def show(plan: _core.Plan, view: str) -> str:
 
 def _front_ends(plan: _core.Plan, view: str) -> list[_core.Stage]:
     """Those of CUDA and HIP, which can go all the way to machine code, stopped at the view."""
-    stages = [stage for stage in plan.outline if "-fcuda-is-device" in stage.argv]
+    compiles = (stage for stage in plan.outline if stage.kind == "device-compile")
+    stages = [stage for stage in compiles if "-fsycl-is-device" not in stage.argv]
     if view == "amdgcn":
         return [stage.with_arguments("-S") for stage in stages if "-emit-obj" in stage.argv]
     return [stage.with_arguments("-emit-llvm") for stage in stages if view == "device-ir"]

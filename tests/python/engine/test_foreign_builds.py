@@ -102,7 +102,7 @@ def test_colours_on_a_terminal_are_the_compilers(project):
     def on_terminal(*launcher):
         reader, terminal = pty.openpty()
         argv = [*launcher, project.compiler, "-c", "main.cpp"]
-        environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
+        environment = os.environ | {"TERM": "xterm", "NO_COLOR": "", "COLUMNS": "200"}
         subprocess.run(argv, cwd=project.root, env=environment, stderr=terminal, check=True)
         os.close(terminal)
         with os.fdopen(reader, "rb", buffering=0) as screen:

@@ -136,7 +136,8 @@ def test_a_second_build_runs_nothing_and_keeps_what_the_first_recorded(workspace
     assert second.document["stages"]["run"] == 0
     assert database.stat().st_mtime_ns == written.st_mtime_ns
     result = workspace.folder / "build/offloadkit-result.json"
-    assert json.loads(result.read_text()) == second.document
+    (saved,) = json.loads(result.read_text())["cells"]
+    assert saved == second.cell | {"compiler": None, "images": None}
     (link,) = (r for r in workspace.stages_run(second.cell) if r["kind"] == "host-link")
     assert link["argv"] and link["exit_code"] == 0 and link["seconds"] and link["peak_memory"]
 
