@@ -62,7 +62,7 @@ private:
   std::array<uint64_t, 2 * slots> words{};
 };
 
-Pool::Pool(const std::string &file, Limits limits, const Interrupt &interrupt)
+Pool::Pool(const std::string &file, const Limits &limits, const Interrupt &interrupt)
     : file(Descriptor::open(file, O_RDWR | O_CREAT, 0600)), limits(limits),
       cores(limits.strict ? limits.jobs : usable_cores()), interrupt(interrupt),
       jobserver(Jobserver::join(limits.makeflags)), own(slots) {}

@@ -52,7 +52,7 @@ public:
     /// Under a jobserver that this names, each place but the first takes one of its tokens.
     std::string makeflags;
   };
-  Pool(const std::string &file, Limits limits, const Interrupt &interrupt);
+  Pool(const std::string &file, const Limits &limits, const Interrupt &interrupt);
 
   /// Higher priorities are served first. Returns nothing if interrupted.
   std::optional<Place> acquire(double priority, const Claim &claim);
