@@ -1,7 +1,4 @@
-"""The reference sources as a CMake project in twelve cells, beside CMake with Ninja and ccache.
-
-Ninja and ccache need minutes for each source, so four of the six are taken.
-"""
+"""The reference sources as a CMake project in twelve cells, beside CMake with Ninja and ccache."""
 
 import shlex
 import shutil
@@ -14,21 +11,21 @@ from contenders import JOBS, Contender, Offloadkit, Race, timed
 
 from offloadkit.config import Overrides, expand, load_project
 
-SOURCES = ("blur.cpp", "histogram.cpp", "multiply.cpp", "total.cpp")
-LISTS = f"""
+LISTS = """
 cmake_minimum_required(VERSION 3.21)
 project(pipeline CXX)
-add_library(pipeline SHARED {" ".join(SOURCES)})
-separate_arguments(OFFLOAD_COMPILE UNIX_COMMAND "${{OFFLOAD_COMPILE}}")
-target_compile_options(pipeline PRIVATE -fsycl ${{OFFLOAD_COMPILE}})
-target_link_options(pipeline PRIVATE -fsycl "SHELL:${{OFFLOAD_LINK}}")
+file(GLOB sources *.cpp)
+add_executable(pipeline ${sources})
+separate_arguments(OFFLOAD_COMPILE UNIX_COMMAND "${OFFLOAD_COMPILE}")
+target_compile_options(pipeline PRIVATE -fsycl ${OFFLOAD_COMPILE})
+target_link_options(pipeline PRIVATE -fsycl "SHELL:${OFFLOAD_LINK}")
 """
 
 
 class Built(Contender):
     def programs(self):
-        libraries = self.folder.rglob("libpipeline.so")
-        return {path.relative_to(self.folder).parts[0] for path in libraries}
+        programs = self.folder.rglob("pipeline")
+        return {path.relative_to(self.folder).parts[0] for path in programs}
 
 
 class Ours(Built, Offloadkit):
@@ -38,7 +35,7 @@ class Ours(Built, Offloadkit):
 class CMake(Built):
     """Configures a folder for each cell, and builds as many at once as there are cores.
 
-    Only the library gets the flags for offloading, so that configuring stays cheap.
+    Only the program gets the flags for offloading, so that configuring stays cheap.
     """
 
     def build(self):

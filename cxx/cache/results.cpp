@@ -70,6 +70,11 @@ bool store_file(Store &store, const std::string &path, const std::string &bytes,
 std::optional<std::vector<std::string>> restore(const Store &store,
                                                 const std::vector<StoredFile> &files,
                                                 const Places &places, const Site &site) {
+  // Each launcher wants the preamble, and copying its 40 MB would cost a fifth of the compile.
+  if (const std::string only = files.size() == 1 ? places.concrete(files[0].path) : "";
+      only.ends_with("-sycl.pch") && is_within(only, site.scratch) &&
+      store.lend_blob(files[0].blob, only))
+    return std::vector{only};
   std::vector<std::string> contents, paths;
   for (const StoredFile &file : files) {
     std::optional<std::string> bytes = store.get_blob(file.blob);

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <fcntl.h>
@@ -128,6 +129,14 @@ std::optional<std::string> Store::get_blob(StringRef name) const {
     return std::nullopt;
   mark_used(name);
   return bytes;
+}
+
+bool Store::lend_blob(StringRef name, const std::string &link) const {
+  const auto mapped = llvm::MemoryBuffer::getFile(path(name), false, false);
+  if (!mapped || digest((*mapped)->getBuffer()) + ".blob" != name)
+    return false;
+  mark_used(name);
+  return symlink(path(name).c_str(), link.c_str()) == 0;
 }
 
 std::optional<Descriptor> Store::try_claim(StringRef key) const {

@@ -46,6 +46,8 @@ public:
   /// Files that are named by their content, and are checked against that name when read.
   std::optional<std::string> put_blob(llvm::StringRef bytes);
   std::optional<std::string> get_blob(llvm::StringRef name) const;
+  /// Checks the file, and makes `link` lead to it. It must only be read, and may yet be evicted.
+  bool lend_blob(llvm::StringRef name, const std::string &link) const;
 
   /// The right to compute `key`, held until the descriptor closes. Nothing if another has it
   /// and is not suspended. A

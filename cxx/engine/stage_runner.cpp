@@ -21,11 +21,13 @@ std::optional<Outcome> find(const Job &job, const Key &key) {
 
 /// Waits, without a seat, while a twin in any process computes `key`.
 Descriptor claim(const Job &job, const Key &key, Seat &seat) {
-  for (int pause = 1; !job.engine.interrupt.requested(); pause = std::min(pause + 1, 10)) {
+  for (const double start = now(); !job.engine.interrupt.requested();) {
     if (std::optional<Descriptor> granted = job.engine.store.try_claim(key.digest))
       return std::move(*granted);
     seat.reset();
-    std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+    // Dozens may be waiting, and their looks would slow the twin down.
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::clamp((now() - start) / 20, 0.001, 0.1)));
   }
   return Descriptor();
 }

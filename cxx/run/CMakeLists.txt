@@ -1,5 +1,5 @@
 add_library(offloadkit_run STATIC
-  descriptor.cpp environment.cpp jobserver.cpp memory.cpp pool.cpp process.cpp record.cpp
+  bell.cpp descriptor.cpp environment.cpp jobserver.cpp memory.cpp pool.cpp process.cpp record.cpp
   relay.cpp scratch.cpp tracer.cpp
 )
 target_link_libraries(offloadkit_run PUBLIC LLVMSupport)

@@ -62,8 +62,9 @@ private:
   std::array<uint64_t, 2 * slots> words{};
 };
 
-Pool::Pool(const std::string &file, const Limits &limits, const Interrupt &interrupt)
-    : file(Descriptor::open(file, O_RDWR | O_CREAT, 0600)), limits(limits),
+Pool::Pool(const std::string &path, const Limits &limits, const Interrupt &interrupt)
+    : file(Descriptor::open(path, O_RDWR | O_CREAT, 0600)),
+      bell(file, 2 * slots * sizeof(uint64_t)), limits(limits),
       cores(limits.strict ? limits.jobs : usable_cores()), interrupt(interrupt),
       jobserver(Jobserver::join(limits.makeflags)), own(slots) {}
 
@@ -86,9 +87,19 @@ std::optional<Pool::Place> Pool::acquire(double priority, const Claim &claim) {
   std::unique_lock lock(mutex);
   const auto ticket = queue.emplace(-priority, tickets++).first;
   std::optional<Place> place;
-  while (!interrupt.requested() && !(ticket == queue.begin() && (place = try_acquire(claim))))
-    // Other processes cannot wake this one.
-    changed.wait_for(lock, std::chrono::milliseconds(ticket == queue.begin() ? 10 : 100));
+  while (!interrupt.requested()) {
+    if (ticket != queue.begin()) {
+      changed.wait(lock);
+      continue;
+    }
+    const uint32_t heard = bell.rings();
+    if ((place = try_acquire(claim)))
+      break;
+    lock.unlock();
+    // Nothing rings for a jobserver's token, a process that died, or an interrupt.
+    bell.wait(heard, std::chrono::milliseconds(jobserver ? 20 : 200));
+    lock.lock();
+  }
   queue.erase(ticket);
   changed.notify_all();
   return place;
@@ -114,7 +125,7 @@ Pool::Place::~Place() {
   pool->file.unlock(slot);
   if (--pool->held && pool->jobserver)
     pool->jobserver->hold(pool->held - 1);
-  pool->changed.notify_all();
+  pool->bell.ring();
 }
 
 bool Pool::Place::resize(const Claim &claim) {
@@ -124,7 +135,8 @@ bool Pool::Place::resize(const Claim &claim) {
   if (memory > before && ledger.holders > 1 && ledger.claimed - before + memory > budget)
     return false;
   ledger.write(slot, memory);
-  pool->changed.notify_all();
+  if (memory < before)
+    pool->bell.ring();
   return true;
 }
 

@@ -5,7 +5,7 @@
 // no other place is held. Places are locks in a file, so those of a dead process free themselves.
 #pragma once
 
-#include "run/descriptor.h"
+#include "run/bell.h"
 #include "run/interrupt.h"
 #include "run/jobserver.h"
 
@@ -52,7 +52,7 @@ public:
     /// Under a jobserver that this names, each place but the first takes one of its tokens.
     std::string makeflags;
   };
-  Pool(const std::string &file, const Limits &limits, const Interrupt &interrupt);
+  Pool(const std::string &path, const Limits &limits, const Interrupt &interrupt);
 
   /// Higher priorities are served first. Returns nothing if interrupted.
   std::optional<Place> acquire(double priority, const Claim &claim);
@@ -64,6 +64,8 @@ private:
   std::optional<Place> try_acquire(const Claim &claim);
 
   Descriptor file;
+  /// Rings when a place or some memory is given up, in any process.
+  Bell bell;
   Limits limits;
   unsigned cores;
   const Interrupt &interrupt;

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from offloadkit import _core
 from offloadkit.debug import images
 
 AWKWARD = Path(__file__).parents[2] / "awkward"
@@ -118,3 +119,29 @@ def test_tuning_reaches_compilers_and_nothing_else(project):
     project.link_flags += [f"--ld-path={project.root}/bin/ld"]
     assert project.build()[-1].stderr == "[]\n"
     assert not {"GLIBC_TUNABLES", "LD_PRELOAD", "LD_AUDIT"} & os.environ.keys()
+
+
+def test_launchers_share_a_preamble_from_its_second_use_and_mend_a_damaged_one(sycl, own_cache):
+    project = sycl("spir64")
+    # A header of this name is all that it takes, and a short one spares the parsing.
+    header = "#pragma once\ninline int seven() { return 7; }\n"
+    project.write("system/sycl/sycl.hpp", header)
+    flags = [*project.flags, "-Xclang", "-isystem", "-Xclang", "system", "-c"]
+
+    def shortcut(number):
+        source = project.write(f"{number}.cpp", "#include <sycl/sycl.hpp>\nint n = seven();\n")
+        argv = [project.compiler, *flags, source.name]
+        record = _core.run(argv, project.root, {}, _core.Settings(jobs=1))
+        assert record.ok, record.stderr
+        return [stage.shortcut or stage.kind for stage in record.children if not stage.reused]
+
+    assert "preamble" not in shortcut(1)
+    assert [shortcut(number).count("preamble") for number in (2, 3)] == [2, 1]
+    (blob,) = (path for path in own_cache.rglob("*.blob") if b"sycl.hpp" in _if_preamble(path))
+    blob.write_bytes(blob.read_bytes()[:-9] + b"\0" * 9)
+    assert shortcut(4).count("preamble") == 2
+
+
+def _if_preamble(path):
+    content = path.read_bytes()
+    return content if content.startswith(b"CPCH") else b""
