@@ -8,7 +8,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +22,7 @@ from offloadkit.projects.detection import Detection
 from offloadkit.projects.site import Compilers, Flags, Site
 from offloadkit.projects.tools import CMake, Make
 from offloadkit.projects.tree import LOCK_FILE, Tree
+from offloadkit.testing.workers import Workers
 from offloadkit.toolchains.stand_in import find_launcher
 
 # A command that waits for its twin in another cell holds no core, so more are under way.
@@ -129,16 +130,14 @@ class _Phases:
                 self._listener.ended(graph, step, time.monotonic() - start)
 
     def run_all(self, builds: Sequence[CellBuild], at_once: int) -> list[Built]:
-        with ThreadPoolExecutor(at_once) as executor:
+        with Workers(at_once) as executor:
             try:
                 futures = [executor.submit(build) for build in builds]
                 for future in as_completed(futures):
                     self._tell(future.result())
             except BaseException:
-                from offloadkit.testing.run import stop_children
-
                 self._stopping.set()
-                stop_children(executor)
+                executor.stop()
                 raise
         return [future.result() for future in futures]
 

@@ -2,17 +2,14 @@
 
 import contextlib
 import json
-import signal
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from pathlib import Path
-
-import psutil
 
 from offloadkit.files import holding
 from offloadkit.testing.execution import run_job
 from offloadkit.testing.job import BAD_STATUSES, Job, Result
+from offloadkit.testing.workers import Workers
 
 _POOL_FILE, _LOCK_FILE, _FAILED_FILE = ".pool", ".lock", "failed.json"
 # A command that waits for its twin in another cell holds no core, so more tests are under way.
@@ -42,13 +39,13 @@ def run_jobs(
         started(job)
         return Result(job, run_job(job, cores, hints))
 
-    with locked(folder), ThreadPoolExecutor(cores * _TESTS_PER_CORE) as executor:
+    with locked(folder), Workers(cores * _TESTS_PER_CORE) as executor:
         try:
             futures = [executor.submit(run, job) for job in jobs]
             for future in as_completed(futures):
                 finished(future.result())
         except BaseException:
-            stop_children(executor)
+            executor.stop()
             raise
         results = [future.result() for future in futures]
         remember(folder, results)
@@ -73,16 +70,3 @@ def remember(folder: Path, results: Sequence[Result]) -> None:
 def locked(folder: Path) -> contextlib.AbstractContextManager[None]:
     folder.mkdir(parents=True, exist_ok=True)
     return holding(folder / _LOCK_FILE, f"other tests are running in {folder}; use --build-dir")
-
-
-def stop_children(executor: ThreadPoolExecutor) -> None:
-    """Asks first, since a launcher then removes its temporary files."""
-    number = signal.SIGTERM
-    ending = threading.Thread(target=executor.shutdown, kwargs={"cancel_futures": True})
-    ending.start()
-    while ending.is_alive():
-        for child in psutil.Process().children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                child.send_signal(number)
-        ending.join(1)
-        number = signal.SIGKILL

@@ -235,3 +235,28 @@ def test_both_drivers_share_a_device_compile_with_debug_info(folder):
         (cwd := folder.path / str(number)).mkdir()
         reused.append(plan(shlex.split(line)[1:], cwd=cwd).stage("device-compile")().reused)
     assert reused == [False, True]
+
+
+def test_an_interrupt_while_a_worker_starts_stops_its_program():
+    script = """if True:
+        import subprocess, threading
+        from offloadkit.testing.workers import Workers
+
+        running, start = threading.Event(), threading.Thread.start
+
+        def interrupted_start(thread):
+            start(thread)
+            running.wait()
+            raise KeyboardInterrupt
+
+        def work():
+            with subprocess.Popen(["sleep", "60"]) as sleeper:
+                running.set()
+            print(sleeper.returncode)
+
+        threading.Thread.start, workers = interrupted_start, Workers(1)
+        try:
+            workers.submit(work)
+        except KeyboardInterrupt:
+            workers.stop()"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"-15\n"
